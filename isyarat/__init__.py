@@ -1,0 +1,1 @@
+"""Real-time Indonesian market sentiment and SIBI fingerspelling."""

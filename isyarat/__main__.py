@@ -1,0 +1,5 @@
+import sys
+
+from isyarat.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Readers of results: Redis, webhooks, the web and subscribers."""

@@ -1,0 +1,1 @@
+"""What every role shares: settings, connections, file readers and the local stack."""

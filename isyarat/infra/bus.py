@@ -1,0 +1,89 @@
+"""The log that every role talks to: Kafka, or a file when there is no broker. Topics go by their bare names."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple, Protocol
+
+from isyarat.errors import IsyaratError
+from isyarat.events import DeadLetter, Event, derive_id, encode, from_ms
+
+MAX_RECORD_BYTES = 1_000_000
+# Base64 makes a dead letter a third larger than its record, and the two share a limit.
+_KEPT_BYTES = 600_000
+
+
+class BusError(IsyaratError):
+    """The broker is out of reach, or did not take a record."""
+
+
+class Record(NamedTuple):
+    """`at` is the broker's time, in milliseconds since 1970."""
+
+    topic: str
+    partition: int
+    offset: int
+    at: int
+    key: bytes | None
+    value: bytes | None
+
+    def dead_letter(self, reason: str) -> DeadLetter:
+        if self.value and len(self.value) > _KEPT_BYTES:
+            reason += f" (only the first {_KEPT_BYTES} of its {len(self.value)} bytes are kept)"
+        return DeadLetter(
+            id=derive_id(self.topic, self.partition, self.offset, self.at),
+            origin=self.topic,
+            partition=self.partition,
+            offset=self.offset,
+            at=from_ms(self.at),
+            reason=reason if len(reason) <= 500 else f"{reason[:300]} … {reason[-197:]}",
+            record_key=self.key and self.key[:1024],
+            value=self.value and self.value[:_KEPT_BYTES],
+        )
+
+
+def wire(event: Event) -> tuple[str, bytes | None, bytes]:
+    """An event's topic, key and value."""
+    key = event.record_key if isinstance(event, DeadLetter) else event.key.encode() or None
+    return event.topic, key, encode(event)
+
+
+class Publisher(Protocol):
+    """Threads may share one. Records with the same key stay in order."""
+
+    def write(self, topic: str, key: bytes | None, value: bytes | None, partition: int | None = None) -> None:
+        """Queue a record, which leaves at once. Blocks while the queue is full, and raises BusError if it stays so."""
+
+    def flush(self) -> None:
+        """Return once the broker holds every record queued so far. Raise BusError if any was lost."""
+
+    def close(self) -> None:
+        """Let go of the connection. Whatever was not flushed may be lost."""
+
+    def send(self, event: Event) -> None:
+        self.write(*wire(event))
+
+
+class Subscription(Protocol):
+    """For one thread alone."""
+
+    def poll(self, timeout: float, limit: int = 1_000) -> list[Record]:
+        """Whatever is waiting, as soon as there is any; nothing after `timeout` seconds. Ticks are among it."""
+
+    def commit(self) -> None:
+        """Everything polled so far is done: the group will not be given it again."""
+
+    def close(self) -> None:
+        """Leave, without a commit."""
+
+
+class Bus(Protocol):
+    def publisher(self) -> Publisher: ...
+
+    def subscribe(
+        self, topics: Sequence[str], *, group: str | None = None, start: Literal["earliest", "latest"] = "earliest"
+    ) -> Subscription:
+        """A group goes on from its last commit. A new group, or a reader with none, begins at `start`."""
+
+    def read(
+        self, topic: str, partition: int | None = None, start: int = 0, end: int | None = None
+    ) -> Iterator[Record]:
+        """What a topic holds now, or one partition of it, from offset `start` up to but not including `end`."""

@@ -1,0 +1,32 @@
+"""Quiet logs on standard error, safe to show in a terminal and free of passwords."""
+
+import logging
+import re
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_URL_LOGIN = re.compile(r"(?<=://)[^/\s]*@")
+
+
+def printable(text: str, *, keep_lines: bool = False) -> str:
+    """Text from outside, without the control characters that could steer a terminal."""
+    return _CONTROL.sub(lambda found: "\n" if keep_lines and found[0] == "\n" else " ", text)
+
+
+def scrub(text: str) -> str:
+    """Hide the user and password of every URL in the text."""
+    return _URL_LOGIN.sub("***@", text)
+
+
+class _Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(scrub(super().format(record)), keep_lines=True)
+
+
+def configure_logging(role: str, *, verbose: bool = False) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter(f"%(asctime)s {role}: %(message)s", "%H:%M:%S"))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.getLogger("isyarat").setLevel(logging.DEBUG if verbose else logging.INFO)
+    # The Kafka clients log every retry as an error. We report what lasts, in our own words.
+    for client in ("kafka", "aiokafka", "faust", "mode"):
+        logging.getLogger(client).setLevel(logging.INFO if verbose else logging.CRITICAL)

@@ -1,0 +1,7 @@
+"""Settings for the web server."""
+
+from isyarat.infra.settings.section import Section
+
+
+class WebSettings(Section, frozen=True, kw_only=True):
+    pass

@@ -1,0 +1,1 @@
+"""Sources of events: news, cameras and files."""

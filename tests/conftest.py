@@ -1,0 +1,50 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def unavailable(reason):
+    """Skip for want of something outside the repository, except in CI, which must have it."""
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        unavailable("the real data is not in ../shared/data")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """No test sees the developer's settings or stored data."""
+    for name in [name for name in os.environ if name.startswith("ISYARAT_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("ISYARAT_LOCAL_DATA_DIR", str(tmp_path / "isyarat-data"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def cli():
+    """Run `isyarat` as a user does: `cli("classify", path).stdout`."""
+
+    def run(*args, check=True, **options):
+        done = subprocess.run(
+            [sys.executable, "-m", "isyarat", *map(str, args)], capture_output=True, text=True, check=False, **options
+        )
+        assert not check or done.returncode == 0, done.stderr
+        return done
+
+    return run
