@@ -1,6 +1,6 @@
 """The log that every role talks to: Kafka, or a file when there is no broker. Topics go by their bare names."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, Protocol
 
 from isyarat.errors import IsyaratError
@@ -13,6 +13,10 @@ _KEPT_BYTES = 600_000
 
 class BusError(IsyaratError):
     """The broker is out of reach, or did not take a record."""
+
+
+Partition = tuple[str, int]
+Start = Literal["earliest", "latest"] | Mapping[Partition, int]
 
 
 class Record(NamedTuple):
@@ -46,6 +50,13 @@ def wire(event: Event) -> tuple[str, bytes | None, bytes]:
     return event.topic, key, encode(event)
 
 
+def check_size(topic: str, key: bytes | None, value: bytes | None) -> int:
+    size = len(key or b"") + len(value or b"")
+    if size > MAX_RECORD_BYTES:
+        raise BusError(f"a record of {size} bytes for `{topic}` is over the limit of {MAX_RECORD_BYTES}")
+    return size
+
+
 class Publisher(Protocol):
     """Threads may share one. Records with the same key stay in order."""
 
@@ -71,6 +82,9 @@ class Subscription(Protocol):
     def commit(self) -> None:
         """Everything polled so far is done: the group will not be given it again."""
 
+    def lag(self) -> dict[Partition, int]:
+        """How many records wait in each partition, as far as is known."""
+
     def close(self) -> None:
         """Leave, without a commit."""
 
@@ -78,10 +92,11 @@ class Subscription(Protocol):
 class Bus(Protocol):
     def publisher(self) -> Publisher: ...
 
-    def subscribe(
-        self, topics: Sequence[str], *, group: str | None = None, start: Literal["earliest", "latest"] = "earliest"
-    ) -> Subscription:
-        """A group goes on from its last commit. A new group, or a reader with none, begins at `start`."""
+    def subscribe(self, topics: Sequence[str], *, group: str | None = None, start: Start = "earliest") -> Subscription:
+        """A group goes on from its last commit. A new group, or a reader with none, begins at `start`.
+
+        A reader with no group may give offsets as `start`; partitions that they leave out begin at the earliest.
+        """
 
     def read(
         self, topic: str, partition: int | None = None, start: int = 0, end: int | None = None

@@ -14,7 +14,7 @@ from msgspec.inspect import CollectionType, DictType, StructType, UnionType, typ
 
 from isyarat.errors import IsyaratError
 from isyarat.infra.settings.camera import CameraSettings
-from isyarat.infra.settings.core import KafkaSettings, LocalSettings, RedisSettings
+from isyarat.infra.settings.core import KafkaSettings, LocalSettings, MonitorSettings, RedisSettings, RetentionSettings
 from isyarat.infra.settings.delivery import DeliverySettings
 from isyarat.infra.settings.market import MarketSettings
 from isyarat.infra.settings.news import NewsSettings
@@ -31,6 +31,8 @@ DEFAULT_FILE = Path("isyarat.toml")
 class Settings(Section, frozen=True, kw_only=True):
     kafka: KafkaSettings = field(default_factory=KafkaSettings)
     redis: RedisSettings = field(default_factory=RedisSettings)
+    retention: RetentionSettings = field(default_factory=RetentionSettings)
+    monitor: MonitorSettings = field(default_factory=MonitorSettings)
     local: LocalSettings = field(default_factory=LocalSettings)
     news: NewsSettings = field(default_factory=NewsSettings)
     sentiment: SentimentSettings = field(default_factory=SentimentSettings)

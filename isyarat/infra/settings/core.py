@@ -1,7 +1,7 @@
-"""Settings for Kafka, Redis and the local stack."""
+"""Settings for Kafka, Redis, retention, monitoring and the local stack."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import platformdirs
 from msgspec import Meta, field
@@ -14,7 +14,23 @@ Positive = Annotated[int, Meta(ge=1)]
 class KafkaSettings(Section, frozen=True, kw_only=True):
     brokers: list[Annotated[str, Meta(pattern=r"^\S+:\d{1,5}$")]] = field(default_factory=list)
     prefix: Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{0,100}\Z")] = "isyarat."
-    partitions: Positive = 6
+    partitions: Annotated[int, Meta(ge=1, le=10_000)] = 6
+    create_topics: bool = True
+    tls: bool = False
+    ca_file: Path | None = None
+    cert_file: Path | None = None
+    key_file: Path | None = None
+    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] | None = None
+    username: str | None = None
+    password: str | None = None
+
+    def __post_init__(self) -> None:
+        if (self.ca_file or self.cert_file or self.key_file) and not self.tls:
+            raise ValueError("a certificate is set, so `tls` must be true")
+        if self.key_file and not self.cert_file:
+            raise ValueError("`key_file` needs `cert_file`")
+        if len({bool(self.sasl_mechanism), bool(self.username), bool(self.password)}) > 1:
+            raise ValueError("`sasl_mechanism`, `username` and `password` go together")
 
 
 class RedisSettings(Section, frozen=True, kw_only=True):
@@ -24,6 +40,19 @@ class RedisSettings(Section, frozen=True, kw_only=True):
     max_alerts: Positive = 10_000
 
 
+class RetentionSettings(Section, frozen=True, kw_only=True):
+    market_days: Annotated[int, Meta(ge=1, le=36_500)] = 30
+    # Stores delete by whole segments and keys, which can take twice this long: 8 hours stays inside a day.
+    sign_hours: Annotated[float, Meta(gt=0, le=876_000)] = 8
+
+
+class MonitorSettings(Section, frozen=True, kw_only=True):
+    host: str = "127.0.0.1"
+    port: Annotated[int, Meta(ge=0, le=65_535)] = 0
+    log_format: Literal["text", "json"] = "text"
+
+
 class LocalSettings(Section, frozen=True, kw_only=True):
     data_dir: Path = field(default_factory=lambda: platformdirs.user_data_path("isyarat"))
     cache_dir: Path = field(default_factory=lambda: platformdirs.user_cache_path("isyarat"))
+    maven_repository: Annotated[str, Meta(pattern=r"^https?://")] | None = None

@@ -1,0 +1,51 @@
+"""Whether this process is doing its job. Its parts promise to check in, so one that hangs fails as one that died."""
+
+import logging
+import time
+from typing import Any
+
+from isyarat.infra.logs import scrub
+
+log = logging.getLogger(__name__)
+
+_due: dict[str, float] = {}
+_problems: dict[str, str] = {}
+_facts: dict[str, str] = {}
+
+
+def beat(part: str, within_s: float) -> None:
+    """The part is working, and will say so again within this many seconds."""
+    _due[part] = time.monotonic() + within_s
+
+
+def report(part: str, problem: str | None) -> None:
+    """Show a fault that a restart would not mend, such as a blocked feed; None when it has passed."""
+    if problem is None:
+        if _problems.pop(part, None):
+            log.info("%s: working again", part)
+    elif _problems.get(part) != problem:
+        _problems[part] = problem
+        log.warning("%s: %s", part, problem)
+
+
+def note(name: str, fact: str) -> None:
+    """Show something that an operator should be able to check, such as the model in use."""
+    _facts[name] = fact
+
+
+def forget(part: str) -> None:
+    _due.pop(part, None)
+    _problems.pop(part, None)
+
+
+def status() -> dict[str, Any]:
+    """`status` is `starting` until a part has checked in, then `ok`, `degraded` or `stuck`."""
+    now = time.monotonic()
+    stuck = sorted(part for part, due in _due.copy().items() if due < now)
+    problems = {part: scrub(problem) for part, problem in _problems.copy().items()}
+    word = "stuck" if stuck else "degraded" if problems else "ok" if _due else "starting"
+    return {"status": word, "stuck": stuck, "problems": problems, **_facts}
+
+
+def passes(state: dict[str, Any]) -> bool:
+    return state["status"] in ("ok", "degraded")

@@ -1,0 +1,81 @@
+"""Making the topics, and checking that those which exist are fit for use."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+from kafka import KafkaAdminClient
+from kafka.admin import ConfigResource
+from kafka.errors import KafkaError
+
+from isyarat.errors import IsyaratError
+from isyarat.infra.bus import BusError
+from isyarat.infra.kafka.client import client_options, unreachable
+from isyarat.infra.settings import Settings
+from isyarat.infra.topics import Topic, topics
+
+
+@contextmanager
+def admin_client(settings: Settings) -> Iterator[Any]:
+    try:
+        with closing(KafkaAdminClient(**client_options(settings.kafka))) as admin:
+            yield admin
+    except KafkaError as error:
+        raise BusError(unreachable(settings.kafka, error)) from error
+
+
+def ensure_topics(settings: Settings, *, update: bool = False) -> None:
+    """Create what is missing, if that is allowed. `update` also gives existing topics today's retention."""
+    prefix = settings.kafka.prefix
+    with admin_client(settings) as admin:
+        wanted, missing = survey(admin, settings)
+        if missing and settings.kafka.create_topics:
+            new = {
+                prefix + n: {"num_partitions": wanted[n].partitions, "configs": wanted[n].configs()} for n in missing
+            }
+            # Another role may be creating them too, so the broker's answer for each is read here.
+            answers = admin.create_topics(new, raise_errors=False)["topics"]
+            refused = {a["name"]: a["error_message"] for a in answers if a["error_code"] not in (0, _ALREADY_EXISTS)}
+            if refused:
+                names = [name.removeprefix(prefix) for name in refused]
+                raise IsyaratError(
+                    missing_message(settings, wanted, names, f"Kafka said: {next(iter(refused.values()))}")
+                )
+            admin.wait_for_topics(list(new), timeout_ms=60_000)
+        elif missing:
+            raise IsyaratError(missing_message(settings, wanted, missing, "`kafka.create_topics` is false"))
+        if update and (old := wanted.keys() - missing):
+            admin.alter_configs([ConfigResource("topic", prefix + name, wanted[name].configs()) for name in old])
+
+
+_ALREADY_EXISTS = 36
+
+
+def survey(admin: Any, settings: Settings) -> tuple[dict[str, Topic], list[str]]:
+    """The topics as they should be, given those that exist, and the names of those that do not."""
+    prefix, wanted = settings.kafka.prefix, topics(settings)
+    present = sorted({prefix + name for name in wanted} & set(admin.list_topics()))
+    described = admin.describe_topics(present) if present else []
+    sizes = {topic["name"].removeprefix(prefix): len(topic["partitions"]) for topic in described}
+    if sizes.get("sentiment", 1) != 1:
+        raise IsyaratError(
+            f"{prefix}sentiment has {sizes['sentiment']} partitions, but must have one, so that votes see all news in "
+            "one order; make it again with one"
+        )
+    for name, topic in wanted.items():
+        needed = sizes.get(topic.state_of or name, topic.partitions)
+        wanted[name] = topic._replace(partitions=needed)
+        if sizes.get(name, needed) < needed:
+            raise IsyaratError(f"{prefix}{name} needs {needed} partitions, as {prefix}{topic.state_of} has; add them")
+    return wanted, [name for name in wanted if name not in sizes]
+
+
+def missing_message(settings: Settings, wanted: dict[str, Topic], missing: list[str], cause: str) -> str:
+    commands = (
+        f"  kafka-topics.sh --bootstrap-server {settings.kafka.brokers[0]} --create --topic {settings.kafka.prefix}{name} "
+        f"--partitions {wanted[name].partitions} "
+        + " ".join(f"--config {key}={value}" for key, value in wanted[name].configs().items())
+        for name in missing
+    )
+    names = ", ".join(settings.kafka.prefix + name for name in missing)
+    return f"these topics are missing: {names} ({cause}). Have them created:\n" + "\n".join(commands)

@@ -1,0 +1,152 @@
+"""The bus on Kafka."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from typing import Any
+
+from kafka import KafkaConsumer, TopicPartition
+from kafka.errors import CommitFailedError, KafkaError, RebalanceInProgressError
+
+from isyarat.infra.bus import BusError, Partition, Publisher, Record, Start
+from isyarat.infra.kafka.client import client_options, unreachable
+from isyarat.infra.kafka.publisher import KafkaPublisher
+from isyarat.infra.settings.core import KafkaSettings
+
+# A dead member's partitions move after this long. Brokers allow 6 s at the least.
+SESSION_TIMEOUT_S = 7
+_WAIT_MS = 30_000
+
+
+class KafkaBus:
+    def __init__(self, settings: KafkaSettings) -> None:
+        self.settings = settings
+
+    def publisher(self) -> Publisher:
+        return KafkaPublisher(self.settings)
+
+    def subscribe(
+        self, topics: Sequence[str], *, group: str | None = None, start: Start = "earliest"
+    ) -> "KafkaSubscription":
+        subscription = KafkaSubscription(self.settings, group, "latest" if start == "latest" else "earliest")
+        try:
+            if group:
+                subscription.join(topics)
+            else:
+                subscription.assign(subscription.partitions(topics), start)
+        except BaseException:
+            subscription.close()
+            raise
+        return subscription
+
+    def read(
+        self, topic: str, partition: int | None = None, start: int = 0, end: int | None = None
+    ) -> Iterator[Record]:
+        with closing(KafkaSubscription(self.settings, None, "earliest")) as reader:
+            partitions = reader.partitions([topic]) if partition is None else [(topic, partition)]
+            ends = {where: last if end is None else min(last, end) for where, last in reader.ends(partitions).items()}
+            yield from reader.drain({where: last for where, last in ends.items() if start < last}, start)
+
+
+class KafkaSubscription:
+    def __init__(self, settings: KafkaSettings, group: str | None, reset: str) -> None:
+        self._settings = settings
+        with self._errors():
+            self._consumer = KafkaConsumer(
+                **client_options(settings),
+                group_id=group and settings.prefix + group,
+                auto_offset_reset=reset,
+                enable_auto_commit=False,
+                allow_auto_create_topics=False,
+                metrics_enabled=False,
+                session_timeout_ms=SESSION_TIMEOUT_S * 1000,
+                heartbeat_interval_ms=2_000,
+            )
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except KafkaError as error:
+            raise BusError(unreachable(self._settings, error)) from error
+
+    def _outer(self, partition: Partition) -> Any:
+        return TopicPartition(self._settings.prefix + partition[0], partition[1])
+
+    def _inner(self, partition: Any) -> Partition:
+        return partition.topic.removeprefix(self._settings.prefix), partition.partition
+
+    def partitions(self, topics: Sequence[str]) -> list[Partition]:
+        found: list[Partition] = []
+        for topic in topics:
+            with self._errors():
+                numbers = self._consumer.partitions_for_topic(self._settings.prefix + topic)
+            if not numbers:
+                raise BusError(f"the topic {self._settings.prefix}{topic} does not exist")
+            found += [(topic, number) for number in sorted(numbers)]
+        return found
+
+    def ends(self, partitions: Sequence[Partition]) -> dict[Partition, int]:
+        with self._errors():
+            ends = self._consumer.end_offsets([self._outer(where) for where in partitions], _WAIT_MS)
+        return {self._inner(where): end for where, end in ends.items()}
+
+    def join(self, topics: Sequence[str]) -> None:
+        self._consumer.subscribe([self._settings.prefix + topic for topic in topics])
+
+    def assign(self, partitions: Sequence[Partition], start: Start) -> None:
+        # The ends are asked for now, so that nothing written after this call is missed.
+        offsets = start if isinstance(start, Mapping) else self.ends(partitions) if start == "latest" else {}
+        self._consumer.assign([self._outer(where) for where in partitions])
+        for where in offsets.keys() & set(partitions):
+            self._consumer.seek(self._outer(where), offsets[where])
+
+    def drain(self, ends: dict[Partition, int], start: int) -> Iterator[Record]:
+        """Read each partition from `start` to its end."""
+        if not ends:
+            return
+        with self._errors():
+            firsts = self._consumer.beginning_offsets([self._outer(where) for where in ends], _WAIT_MS)
+        starts = {self._inner(where): max(first, start) for where, first in firsts.items()}
+        left = {where for where in ends if starts[where] < ends[where]}
+        self.assign(list(left), starts)
+        give_up = time.monotonic() + _WAIT_MS / 1000
+        while left:
+            if records := self.poll(0.2):
+                yield from (record for record in records if record.offset < ends[record.topic, record.partition])
+                give_up = time.monotonic() + _WAIT_MS / 1000
+            elif time.monotonic() > give_up:
+                raise BusError(f"Kafka has sent nothing for {_WAIT_MS // 1000} s")
+            # Compaction and transactions leave offsets with no record, so the position says when we are through.
+            for where in [where for where in left if (self._position(self._outer(where)) or 0) >= ends[where]]:
+                self._consumer.pause(self._outer(where))
+                left.remove(where)
+
+    def _position(self, partition: Any) -> int | None:
+        with self._errors():
+            position: int | None = self._consumer.position(partition, timeout_ms=100)
+        return position
+
+    def poll(self, timeout: float, limit: int = 1_000) -> list[Record]:
+        with self._errors():
+            fetched = self._consumer.poll(timeout * 1000, limit)
+        records: list[Record] = []
+        for where, found in fetched.items():
+            topic, partition = self._inner(where)
+            records += [Record(topic, partition, one.offset, one.timestamp, one.key, one.value) for one in found]
+        return records
+
+    def commit(self) -> None:
+        with self._errors():
+            try:
+                self._consumer.commit(timeout_ms=_WAIT_MS)
+            except (CommitFailedError, RebalanceInProgressError):
+                # The partitions have moved, and their new reader goes on from the last commit: at least once.
+                return
+
+    def lag(self) -> dict[Partition, int]:
+        known = {where: end for where in self._consumer.assignment() if (end := self._consumer.highwater(where))}
+        return {self._inner(where): max(0, end - (self._position(where) or end)) for where, end in known.items()}
+
+    def close(self) -> None:
+        self._consumer.close(autocommit=False, timeout_ms=2_000)

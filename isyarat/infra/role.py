@@ -1,0 +1,45 @@
+"""Running one role as a process of its own."""
+
+import logging
+import signal
+import threading
+from collections.abc import Callable
+
+from isyarat.infra import health
+from isyarat.infra.bus import Bus
+from isyarat.infra.connect import locate, open_bus
+from isyarat.infra.monitor import serving_monitor
+from isyarat.infra.settings import Settings
+
+log = logging.getLogger(__name__)
+
+Work = Callable[[Settings, Bus, threading.Event], None]
+
+
+def stop_on_signals() -> threading.Event:
+    """Set by Ctrl-C, SIGTERM or a closed terminal. A second Ctrl-C does not wait."""
+    stop = threading.Event()
+
+    def on_signal(number: int, frame: object) -> None:
+        if stop.is_set() and number == signal.SIGINT:
+            raise KeyboardInterrupt
+        # The main thread may be inside `stop.wait`, holding the lock that `set` needs.
+        threading.Thread(target=stop.set).start()
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        # Under `nohup` a hang-up is to be ignored.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, on_signal)
+    return stop
+
+
+def run_role(name: str, settings: Settings, work: Work) -> None:
+    settings = locate(settings)
+    health.note("role", name)
+    with serving_monitor(settings.monitor) as address:
+        log.log(logging.DEBUG if settings.monitor.port else logging.INFO, "/healthz and /metrics are at %s", address)
+        if settings.kafka.brokers:
+            from isyarat.infra.kafka.admin import ensure_topics
+
+            ensure_topics(settings)
+        work(settings, open_bus(settings), stop_on_signals())
