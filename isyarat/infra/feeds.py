@@ -1,0 +1,113 @@
+"""Headlines from RSS and Atom."""
+
+import html
+import io
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from typing import IO, NamedTuple
+from urllib.parse import urljoin, urlsplit
+
+import feedparser
+
+from isyarat.errors import IsyaratError
+from isyarat.events import MAX_TITLE, MAX_URL, Headline
+from isyarat.infra.dates import parse_date
+from isyarat.infra.tables import OnBadRow
+
+MAX_FEED_BYTES = 5_000_000
+
+# Only what HTML calls a tag: `PER <10x dan ROE >15%` is text.
+_TAG = re.compile(
+    r"<!--.*?-->|<(script|style)\b.*?</\1\s*>|<!\[CDATA\[|\]\]>|</?[a-z][a-z0-9]*(?:\s+[\w:-]+\s*=[^<>]*)?\s*/?>",
+    re.IGNORECASE | re.DOTALL,
+)
+_BREAK = re.compile(r"</?(?:br|p|div|li|h\d)\b", re.IGNORECASE)
+# With its semicolon only, or `R&regulasi` would get a trademark sign.
+_ENTITY = re.compile(r"&#?\w+;")
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x9f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+
+
+class Item(NamedTuple):
+    """A story as a feed or a page gives it."""
+
+    title: str
+    link: str
+    date: str
+    outlet: str = ""
+
+
+def clean_title(text: str) -> str:
+    """Plain text, from a title that may have been escaped more than once."""
+    text = text[: 10 * MAX_TITLE]
+    for _ in range(3):
+        text = _TAG.sub(lambda tag: " " if _BREAK.match(tag[0]) else "", text)
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    return " ".join(_INVISIBLE.sub("", text).split())
+
+
+def parse_feed(body: bytes, content_type: str = "") -> tuple[list[Item], bool]:
+    """The items, and whether the document is whole. Raise ValueError if it is no feed."""
+    # Given bytes, feedparser would first try them as a file's name.
+    feed = feedparser.parse(
+        io.BytesIO(body.strip()),
+        response_headers={"content-type": content_type or "application/xml"},
+        sanitize_html=False,
+        resolve_relative_uris=False,
+    )
+    if not feed.get("version"):
+        raise ValueError("not an RSS or Atom feed")
+    items = [
+        Item(
+            entry.get("title", ""),
+            entry.get("feedburner_origlink") or entry.get("link", ""),
+            entry.get("published") or dict.get(entry, "updated", ""),
+            entry.get("source", {}).get("title", ""),
+        )
+        for entry in feed.entries
+    ]
+    return items, not feed.bozo or bool(re.search(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>", body))
+
+
+def to_headline(item: Item, published_at: datetime | None, base: str = "", source: str | None = None) -> Headline:
+    """Raise ValueError for an item with no usable title."""
+    title, outlet = clean_title(item.title), clean_title(item.outlet)[:200]
+    if outlet:
+        # An aggregator signs each title with its publisher.
+        title = title.removesuffix(f" - {outlet}")
+    if not title or len(title) > MAX_TITLE:
+        raise ValueError(f"the title has over {MAX_TITLE:,} characters" if title else "the title is empty")
+    url = _web_address(item.link, base)
+    host = (urlsplit(url or base).hostname or "").removeprefix("www.")[:200]
+    return Headline(title=title, url=url, source=outlet or source or host or None, published_at=published_at)
+
+
+def _web_address(link: str, base: str) -> str | None:
+    link = _INVISIBLE.sub("", link).strip()
+    if not link.partition("#")[0]:
+        return None
+    try:
+        url = urljoin(base, link)
+        parts = urlsplit(url)
+    except ValueError:
+        return None
+    return url if parts.scheme in ("http", "https") and parts.hostname and len(url) <= MAX_URL else None
+
+
+def read_saved_feed(stream: IO[bytes], name: str, on_bad_row: OnBadRow) -> Iterator[Headline]:
+    body = stream.read(MAX_FEED_BYTES + 1)
+    if len(body) > MAX_FEED_BYTES:
+        raise IsyaratError(f"{name}: a feed may have {MAX_FEED_BYTES:,} bytes; for more, use CSV or JSON Lines")
+    try:
+        items, whole = parse_feed(body)
+    except ValueError as error:
+        raise IsyaratError(f"{name}: {error}") from error
+    for number, item in enumerate(items, 1):
+        try:
+            headline = to_headline(item, parse_date(item.date) if item.date else None)
+        except ValueError as error:
+            on_bad_row(IsyaratError(f"{name}, item {number}: {error}"))
+        else:
+            yield headline
+    if not whole:
+        raise IsyaratError(f"{name}: the feed is cut short after item {len(items)}")
