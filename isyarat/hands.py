@@ -23,6 +23,11 @@ class HandFrame(NamedTuple):
     height: float
 
 
+def pause(after: HandFrame, length_ms: int = 2_000) -> list[HandFrame]:
+    """Frames with no hand, to go between two takes. At its default length a pause ends a word."""
+    return [after._replace(t_ms=after.t_ms + ms, points=None) for ms in range(RECORD_MS, length_ms + 1, RECORD_MS)]
+
+
 class Packer:
     """Gathers one camera's frames into records of about 100 ms, and thins them to a heartbeat while no hand is seen."""
 

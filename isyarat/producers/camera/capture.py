@@ -1,0 +1,123 @@
+"""Pictures from photos, videos and live cameras. It runs in a worker process."""
+
+import os
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple, cast
+
+import cv2
+
+from isyarat.errors import IsyaratError
+from isyarat.infra.settings.camera import CameraSource
+from isyarat.producers.camera.jobs import Picture
+
+_TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
+
+# Only FFmpeg's log says why a stream would not open. It also quotes the URL, so we pass on our own words, never its.
+_CAUSES = {
+    b"401 Unauthorized": "refused the user or password",
+    b"(Unauthorized)": "refused the user or password",
+    b"403 Forbidden": "refused access",
+    b"Not Found": "has no stream at that path",
+    b"Connection refused": "refused the connection; check its address and port",
+    b"No route to host": "is not on the network",
+    b"Failed to resolve": "has an unknown host name; in a password, write @ / ? # as %40 %2F %3F %23",
+}
+
+
+class Shot(NamedTuple):
+    t_ms: int
+    picture: Picture
+    dropped: int = 0
+
+
+def read_photo(path: Path) -> Picture:
+    """Upright, by its EXIF orientation."""
+    picture = cv2.imread(str(path), cv2.IMREAD_COLOR)
+    if picture is None:
+        raise IsyaratError("is not a photo that OpenCV can read; save it as JPEG or PNG")
+    return cast(Picture, picture)
+
+
+def shots(source: CameraSource, max_fps: float) -> Iterator[Shot]:
+    """Every picture of a file, or the newest of a live camera each time that one is asked for."""
+    for shot in _every_shot(source.file) if source.file else _newest_shots(_open_live(source), max_fps):
+        if source.rotate:
+            shot = shot._replace(picture=cast(Picture, cv2.rotate(shot.picture, _TURNS[source.rotate])))
+        yield shot
+
+
+def _every_shot(file: Path) -> Iterator[Shot]:
+    capture = cv2.VideoCapture(str(file.absolute()), cv2.CAP_FFMPEG)
+    fps = capture.get(cv2.CAP_PROP_FPS)
+    step_ms = max(1, round(1000 / fps)) if fps > 0 else 40
+    t_ms = None
+    while (picture := capture.read()[1]) is not None:
+        # Phones vary their frame rate, so the file's own times count. A raw stream has none.
+        stated = round(capture.get(cv2.CAP_PROP_POS_MSEC))
+        t_ms = 0 if t_ms is None else stated if stated > t_ms else t_ms + step_ms
+        yield Shot(t_ms, cast(Picture, picture))
+    if t_ms is None:
+        raise IsyaratError("is not a video that FFmpeg can read")
+
+
+def _open_live(source: CameraSource) -> cv2.VideoCapture:
+    if source.device is not None:
+        capture = cv2.VideoCapture(source.device)
+        if not capture.isOpened():
+            raise IsyaratError("is not plugged in, is in use, or may not be opened by this user")
+        return capture
+    scheme, _, rest = str(source.url).partition(":")
+    with tempfile.TemporaryFile() as log, os.fdopen(os.dup(2)) as stderr:
+        os.dup2(log.fileno(), 2)
+        # Each decoding thread past the first holds back one frame.
+        capture = cv2.VideoCapture(f"{scheme.lower()}:{rest}", cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 2])
+        os.dup2(stderr.fileno(), 2)
+        log.seek(0)
+        said = log.read()
+    if not capture.isOpened():
+        raise IsyaratError(next((cause for sign, cause in _CAUSES.items() if sign in said), "gave no video"))
+    return capture
+
+
+def _newest_shots(capture: cv2.VideoCapture, max_fps: float) -> Iterator[Shot]:
+    arrived = threading.Condition()
+    newest: Shot | None = None
+    ended = False
+
+    # Read as fast as the camera sends, or frames queue up in the driver and the socket, and letters come ever later.
+    def read() -> None:
+        nonlocal newest, ended
+        start, t_ms = time.monotonic(), -1
+        recorded = capture.get(cv2.CAP_PROP_FRAME_COUNT) > 0
+        try:
+            while (picture := capture.read()[1]) is not None:
+                if recorded:
+                    # A video on a web server comes as fast as the network allows. Play it at its own pace.
+                    time.sleep(min(1, max(0, start + capture.get(cv2.CAP_PROP_POS_MSEC) / 1000 - time.monotonic())))
+                t_ms = max(t_ms + 1, round(1000 * (time.monotonic() - start)))
+                with arrived:
+                    newest = Shot(t_ms, cast(Picture, picture), newest.dropped + 1 if newest else 0)
+                    arrived.notify()
+        finally:
+            capture.release()
+            with arrived:
+                ended = True
+                arrived.notify()
+
+    threading.Thread(target=read, daemon=True).start()
+    due = time.monotonic()
+    while True:
+        time.sleep(max(0.0, due - time.monotonic()))
+        with arrived:
+            while not (newest or ended):
+                arrived.wait()
+            shot, newest = newest, None
+        if shot is None:
+            raise IsyaratError("stopped sending pictures")
+        # Time not used is kept for one frame, so that jitter costs no frames of a camera that runs at just this rate.
+        due = max(due + 1 / max_fps, time.monotonic() - 1 / max_fps)
+        yield shot

@@ -1,0 +1,76 @@
+"""Finding one hand in pictures with MediaPipe. It runs in a worker process."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, cast
+
+import cv2
+import mediapipe
+import numpy as np
+from mediapipe.tasks.python import BaseOptions, vision
+from numpy.typing import NDArray
+
+from isyarat.errors import IsyaratError
+from isyarat.hands import HandFrame
+from isyarat.producers.camera.jobs import Picture
+
+_PHOTO_SIDE = 1_280
+# Blue, green and red of a middling skin, as shares of its brightness.
+_SKIN = np.array([[0.72], [0.92], [1.25]])
+
+
+def open_landmarker(model: Path, *, video: bool) -> Any:
+    """In video mode it follows the hand from frame to frame, at half the cost of searching for it."""
+    mode = vision.RunningMode.VIDEO if video else vision.RunningMode.IMAGE
+    options = vision.HandLandmarkerOptions(BaseOptions(model_asset_path=str(model)), running_mode=mode, num_hands=1)
+    try:
+        return vision.HandLandmarker.create_from_options(options)
+    except (RuntimeError, ValueError, OSError) as error:
+        raise IsyaratError(f"MediaPipe cannot load {model} as a hand landmarker: {error}") from error
+
+
+def track(landmarker: Any, picture: Picture, t_ms: int) -> HandFrame:
+    height, width = picture.shape[:2]
+    return HandFrame(t_ms, _points(landmarker.detect_for_video(_image(picture), t_ms)), width, height)
+
+
+def find_in_photo(landmarker: Any, photo: Picture) -> HandFrame:
+    height, width = photo.shape[:2]
+    for view, border in _views(shrink(photo, _PHOTO_SIDE)):
+        if (points := _points(landmarker.detect(_image(view)))) is not None:
+            size = np.array([view.shape[1], view.shape[0], view.shape[1]], np.float32)
+            points = (points * size - np.array([border, border, 0], np.float32)) / (size - 2 * border)
+            return HandFrame(0, points, width, height)
+    return HandFrame(0, None, width, height)
+
+
+def shrink(picture: Picture, side: int) -> Picture:
+    scale = side / max(picture.shape)
+    if scale >= 1:
+        return picture
+    size = [max(1, round(length * scale)) for length in picture.shape[1::-1]]
+    return cast(Picture, cv2.resize(picture, size, interpolation=cv2.INTER_AREA))
+
+
+def _views(photo: Picture) -> Iterator[tuple[Picture, int]]:
+    """The photo, then other looks at it, each with the width of the border that it was given.
+
+    The palm detector learnt from hands in colour with room around them, and misses a tight crop or a grey hand.
+    """
+    for tinted in (False, True):
+        if tinted:
+            photo = cast(Picture, cv2.transform(cv2.cvtColor(photo, cv2.COLOR_BGR2GRAY), _SKIN))
+        yield photo, 0
+        for share in (0.25, 0.6):
+            border = round(share * max(photo.shape))
+            yield cast(Picture, cv2.copyMakeBorder(photo, *[border] * 4, cv2.BORDER_CONSTANT)), border
+
+
+def _image(picture: Picture) -> Any:
+    return mediapipe.Image(mediapipe.ImageFormat.SRGB, cv2.cvtColor(picture, cv2.COLOR_BGR2RGB))
+
+
+def _points(result: Any) -> NDArray[np.float32] | None:
+    if not result.hand_landmarks:
+        return None
+    return np.array([(point.x, point.y, point.z) for point in result.hand_landmarks[0]], np.float32)

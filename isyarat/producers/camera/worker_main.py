@@ -1,0 +1,67 @@
+"""The worker process: it takes jobs on its standard input, which is a socket, and answers with sightings."""
+
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from isyarat.errors import IsyaratError, needs_extra
+from isyarat.producers.camera.jobs import Done, Job, Sighting
+
+_SHOWN_SIDE = 960
+
+
+def main(model: Path, lifeline: int) -> None:
+    threading.Thread(target=_exit_with_parent, args=[lifeline], daemon=True).start()
+    parent = Connection(0)
+    try:
+        with needs_extra("camera"):
+            import cv2
+
+            from isyarat.producers.camera.tracking import open_landmarker
+        cv2.setNumThreads(1)
+        for_photos = open_landmarker(model, video=False)
+    except IsyaratError as error:
+        return parent.send(Done(str(error)))
+    except (ImportError, OSError) as error:
+        return parent.send(Done(f"{error}; on Debian or Ubuntu, run: apt install libgl1 libglib2.0-0"))
+    parent.send(Done())
+    while True:
+        job = parent.recv()
+        try:
+            for sighting in _do(job, model, for_photos):
+                parent.send(sighting)
+        except IsyaratError as error:
+            parent.send(Done(str(error)))
+        except cv2.error as error:
+            parent.send(Done(f"could not be decoded (OpenCV's {error.func} failed)"))
+        else:
+            parent.send(Done())
+
+
+def _do(job: Job, model: Path, for_photos: Any) -> Iterator[Sighting]:
+    from isyarat.producers.camera.capture import read_photo, shots
+    from isyarat.producers.camera.tracking import find_in_photo, open_landmarker, shrink, track
+
+    if isinstance(job.source, Path):
+        photo = read_photo(job.source)
+        yield Sighting(find_in_photo(for_photos, photo), 0, shrink(photo, _SHOWN_SIDE) if job.pictures else None)
+        return
+    # A fresh landmarker, so that a clip's landmarks do not depend on the clip before it.
+    with open_landmarker(model, video=True) as landmarker:
+        for t_ms, picture, dropped in shots(job.source, job.max_fps):
+            frame = track(landmarker, picture, t_ms)
+            yield Sighting(frame, dropped, shrink(picture, _SHOWN_SIDE) if job.pictures else None)
+
+
+def _exit_with_parent(lifeline: int) -> None:
+    """Free the camera even if the parent dies by `kill -9` while we are stuck in a read."""
+    os.read(lifeline, 1)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), int(sys.argv[2]))
