@@ -17,7 +17,7 @@ _Z_95 = 1.959964
 
 @dataclass(frozen=True)
 class Scores:
-    """Precision, recall and F1 are plain means over the labels that occur. `low` to `high` is accuracy's 95% interval."""
+    """Precision, recall and F1 are plain means over the labels that occur. Accuracy lies in `low` to `high` at 95%."""
 
     rows: int
     accuracy: float

@@ -1,0 +1,55 @@
+"""Text cleaning. A model folder names its cleaning, so a rule here never changes: a new rule takes a new name."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from typing import Literal
+
+Cleaning = Literal["paper", "market", "none"]
+
+# Far more than fills a model's tokens. It bounds the work that one text can cause.
+MAX_CHARACTERS = 4_000
+
+_LETTER = re.compile(r"[^\W\d_]")
+_SPECIAL = re.compile(r"[^\w\s-]|_")
+_LOOSE_HYPHEN = re.compile(r"(?<!\w)-|-(?!\w)")
+_LINK = re.compile(r"https?://\S+|www\.\S+|(?<!\w)@\w+")
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_UNREAD = re.compile(r"[^\w\s,?!%&+-]|_")
+_REPEATED_MARK = re.compile(r"([,?!%&+-])\1+")
+_STRETCHED_LETTER = re.compile(r"([a-hj-z])\1{2,}")  # not i: "kuartal III"
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"))
+_DASHES = dict.fromkeys(map(ord, "\u2010\u2011\u2012\u2013\u2014\u2212"), "-")
+_PLAIN = _INVISIBLE | _DASHES
+
+
+def _lower(text: str) -> str:
+    return (text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_PLAIN)).lower()
+
+
+def paper(text: str) -> str:
+    """Lower case, single spaces, no currency symbols or special characters. Doubled words keep their hyphen."""
+    return " ".join(_LOOSE_HYPHEN.sub(" ", _SPECIAL.sub("", _lower(text))).split())
+
+
+def market(text: str) -> str:
+    """Keep the marks that carry tone, and read all numbers alike: a price that is bad one year is good the next."""
+    text = _NUMBER.sub(" 5", _LINK.sub(" ", _lower(text)))
+    text = _REPEATED_MARK.sub(r"\1", _UNREAD.sub(" ", text))
+    return " ".join(_STRETCHED_LETTER.sub(r"\1", text).split())
+
+
+def none(text: str) -> str:
+    """Only a lone surrogate goes, since no tokenizer can read one."""
+    return text.encode(errors="replace").decode()
+
+
+_CLEANERS: dict[Cleaning, Callable[[str], str]] = {"paper": paper, "market": market, "none": none}
+
+
+def clean(text: str, cleaning: Cleaning) -> str:
+    return _CLEANERS[cleaning](text[:MAX_CHARACTERS])
+
+
+def has_words(text: str) -> bool:
+    return _LETTER.search(text) is not None

@@ -1,0 +1,97 @@
+"""Texts in, calibrated probabilities out."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from isyarat.errors import IsyaratError
+from isyarat.events import LABELS
+from isyarat.models.runtime import Device, open_session
+from isyarat.models.sentiment.cleaning import clean, has_words
+from isyarat.models.sentiment.folder import GRAPHS, TOKENIZER, read_manifest
+
+BUNDLED = Path(__file__).parents[1] / "bundled" / "sentiment"
+
+# Tokens in one run of the graph. A core is quickest while the activations stay in its cache.
+TOKEN_BUDGET = {"cpu": 256, "cuda": 16_384}
+
+
+class SentimentModel:
+    """Runs whatever it is given at once: it never waits to fill a batch."""
+
+    def __init__(
+        self, folder: Path | None = None, *, device: Device = "cpu", threads: int = 1, batch_size: int | None = None
+    ) -> None:
+        folder = folder or BUNDLED
+        if batch_size is not None and batch_size < 1:
+            raise IsyaratError("the batch size must be at least 1")
+        self.manifest = read_manifest(folder)
+        self._tokenizer = _open_tokenizer(folder / TOKENIZER, self.manifest.max_tokens)
+        self._session = open_session(folder / GRAPHS[device], device, threads)
+        self._batch_size = batch_size
+        self._token_budget = TOKEN_BUDGET[device] * threads
+        self.name = f"{self.manifest.name}@{self.manifest.digest[:8]}"
+        self.provider: str = self._session.get_providers()[0]
+
+        # This first run also warms the session up.
+        outputs = self.logits(["saham"]).shape[1]
+        if outputs != len(self.manifest.labels):
+            raise IsyaratError(f"{folder}: the model has {outputs} outputs but {len(self.manifest.labels)} labels")
+
+    def predict(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """A row for each text, a column for each of `LABELS`. A text with no words in it is neutral."""
+        cleaned = [clean(text, self.manifest.cleaning) for text in texts]
+        distinct = [text for text in dict.fromkeys(cleaned) if has_words(text)]
+        table = np.zeros((len(distinct) + 1, len(LABELS)), np.float32)
+        table[-1, LABELS.index("neutral")] = 1
+        if distinct:
+            table[:-1] = to_probabilities(self.logits(distinct), self.manifest.labels, self.manifest.temperature)
+        rows = {text: row for row, text in enumerate(distinct)}
+        return table[[rows.get(text, -1) for text in cleaned]]
+
+    def logits(self, cleaned: Sequence[str]) -> NDArray[np.float32]:
+        """The graph's own outputs, for one or more texts that are already cleaned."""
+        tokens = [encoding.ids for encoding in self._tokenizer.encode_batch_fast(cleaned)]
+        batches = list(self._batches(tokens))
+        outputs = [
+            self._session.run(None, {"input_ids": np.array([tokens[row] for row in rows], np.int64)})[0]
+            for rows in batches
+        ]
+        logits: NDArray[np.float32] = np.concatenate(outputs)[np.argsort(np.concatenate(batches))]
+        if not np.isfinite(logits).all():
+            raise IsyaratError(f"{self.name} gave a result that is not a number; its weights are damaged")
+        return logits
+
+    def _batches(self, tokens: Sequence[Sequence[int]]) -> Iterator[list[int]]:
+        """Texts of one length go together, so there is no padding to compute and none to sway a result."""
+        by_length = defaultdict(list)
+        for row, ids in enumerate(tokens):
+            by_length[len(ids)].append(row)
+        for length, rows in sorted(by_length.items()):
+            size = self._batch_size or max(1, self._token_budget // length)
+            for start in range(0, len(rows), size):
+                yield rows[start : start + size]
+
+
+def to_probabilities(logits: NDArray[np.float32], labels: Sequence[str], temperature: float) -> NDArray[np.float64]:
+    odds = np.exp((logits.astype(np.float64) - logits.max(1, keepdims=True)) / temperature)
+    merged = np.stack([odds[:, np.equal(labels, label)].sum(1) for label in LABELS], axis=1)
+    probabilities: NDArray[np.float64] = merged / merged.sum(1, keepdims=True)
+    return probabilities
+
+
+def _open_tokenizer(path: Path, max_tokens: int) -> Tokenizer:
+    # Tokenising is a small part of the work; a pool of threads on every core costs more than it saves.
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+    try:
+        tokenizer: Tokenizer = Tokenizer.from_file(str(path))
+    except Exception as error:  # The library raises nothing narrower.
+        raise IsyaratError(f"{path}: {error}") from error
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(max_tokens)
+    return tokenizer

@@ -1,0 +1,1 @@
+"""Training, distilling and exporting sentiment models. Serving never imports this package."""

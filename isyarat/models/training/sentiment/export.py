@@ -1,0 +1,238 @@
+"""From a PyTorch classifier to a servable folder, which is kept only if it gives PyTorch's answers."""
+
+import hashlib
+import logging
+import random
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+import torch
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from isyarat.errors import IsyaratError
+from isyarat.events import Label
+from isyarat.models.runtime import Device, open_session
+from isyarat.models.sentiment import SentimentModel
+from isyarat.models.sentiment.cleaning import Cleaning, clean
+from isyarat.models.sentiment.folder import FILES, GRAPHS, TOKENIZER, WEIGHTS, Manifest, Precision, write_manifest
+from isyarat.models.sentiment.model import to_probabilities
+from isyarat.models.training.sentiment import bert_graph, traced_graph
+from isyarat.models.training.sentiment.evaluate import fit_temperature
+from isyarat.models.training.sentiment.graph import Graph, WeightFile
+from isyarat.models.training.sentiment.labelled import Row, label_named
+from isyarat.models.training.sentiment.loop import padded
+from isyarat.models.training.sentiment.pretrained import CLEANING_KEY, load_classifier, max_tokens, tokenise
+
+log = logging.getLogger(__name__)
+
+BATCH_SIZES = (1, 3, 64)
+# The most that a float32 logit may differ from PyTorch's.
+EXACT = 2e-3
+# The most probability that rounding may move from one label to another, on average over the texts.
+ROUNDED = 0.02
+
+_PROBES = (
+    "IHSG Ditutup Menguat 1,2%, Saham Bank Jadi Penopang",
+    "Laba Emiten Semen Anjlok 40% pada Kuartal III",
+    "Bursa Umumkan Jadwal Libur Perdagangan Tahun Depan",
+    "Rupiah Melemah ke Rp16.450/US$, Investor Asing Kabur?",
+    "Produsen Nikel Bagi Dividen Besar-Besaran, Catat Tanggalnya!",
+    "Gagal Bayar Obligasi, Pengembang Properti Digugat Pailit",
+    "Begini Cara Membuka Rekening Efek untuk Pemula",
+    "Harga Batu Bara Naik, tapi Ekspor Masih Lesu",
+    "Kredit Tumbuh Dua Digit, Bank Daerah Cetak Rekor Laba",
+    "OJK Cabut Izin Usaha Perusahaan Pembiayaan",
+    "RUPS Tunjuk Direktur Keuangan Baru",
+    "saham ini cuan terus, gas lagi 🚀",
+    "Shares fall as profit misses forecasts",
+    "A wonderful year for investors",
+    "SAHAM AMBRUK",
+    "Emas",
+)
+
+
+def export_checkpoint(
+    source: str,
+    out: Path,
+    *,
+    labels: str | None = None,
+    cleaning: Cleaning | None = None,
+    precision: Precision | None = None,
+    calibration: Sequence[Row] = (),
+) -> Manifest:
+    require_vacant(out)
+    model, tokenizer = load_classifier(source)
+    recorded = getattr(model.config, CLEANING_KEY, None)
+    if recorded and cleaning and recorded != cleaning:
+        raise IsyaratError(f"{source} was trained with the cleaning `{recorded}`; leave --cleaning out")
+    names = [name for _, name in sorted(model.config.id2label.items())]
+    if not (recorded or cleaning):
+        log.info("texts will reach the model as they are; if it was trained on cleaned text, give --cleaning")
+    return export(
+        model,
+        tokenizer,
+        out,
+        labels=map_labels(names, labels),
+        cleaning=recorded or cleaning or "none",
+        precision=precision,
+        calibration=calibration,
+    )
+
+
+def map_labels(names: Sequence[str], given: str | None) -> tuple[Label, ...]:
+    """The meaning of each output: from `NAME=label,…` or `label,…` in output order, else from names that say it."""
+    meanings = list(names)
+    if given:
+        entries = [[part.strip() for part in entry.rsplit("=", 1)] for entry in given.split(",")]
+        by_name = {entry[0]: entry[1] for entry in entries if len(entry) == 2}
+        if len(entries) != len(names) or (by_name and set(by_name) != set(names)):
+            raise IsyaratError(f"--labels must give one label for each of the outputs {', '.join(names)}")
+        meanings = [by_name[name] for name in names] if by_name else [entry[0] for entry in entries]
+    labels = tuple(label for meaning in meanings if (label := label_named(meaning)))
+    if len(labels) < len(names):
+        example = ",".join(f"{name}=…" for name in names)
+        raise IsyaratError(
+            f"cannot tell what {', '.join(m for m in meanings if not label_named(m))} means; "
+            f"give --labels '{example}' with negative, neutral or positive for each"
+        )
+    for name, label in zip(names, labels, strict=True):
+        if label_named(name) not in (None, label):
+            raise IsyaratError(f"--labels calls the output `{name}` {label}; correct it, or the model's config.json")
+    return labels
+
+
+def require_vacant(out: Path) -> None:
+    if out.exists() and not out.is_dir():
+        raise IsyaratError(f"{out} is a file; --out must be a folder")
+    if taken := [name for name in FILES if (out / name).exists()]:
+        raise IsyaratError(f"{out} already holds {taken[-1]}; choose another --out, or remove that model first")
+
+
+def export(
+    model: Any,
+    tokenizer: Any,
+    out: Path,
+    *,
+    labels: Sequence[Label],
+    cleaning: Cleaning,
+    precision: Precision | None = None,
+    calibration: Sequence[Row] = (),
+    name: str | None = None,
+) -> Manifest:
+    """With no `precision`, int8 is used unless it strays from PyTorch."""
+    manifest = Manifest(
+        name=name or out.resolve().name,
+        digest="",
+        cleaning=cleaning,
+        max_tokens=max_tokens(model.config),
+        labels=tuple(labels),
+        precision="float32",
+    )
+    probes = _probes()
+    texts = [*probes, *(row.text for row in calibration[:1000])]
+    tokens = tokenise(model, tokenizer, texts, cleaning)
+    cleaned = [clean(text, cleaning) for text in texts]
+    expected = _pytorch_logits(model, tokens)
+    write = _writer(model, tokenizer, tokens[0])
+
+    out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out, prefix=".export-") as temporary:
+        draft = Path(temporary)
+        write(draft, manifest)
+        _require_parity(draft, cleaned[: len(probes)], expected[: len(probes)])
+
+        if precision != "float32":
+            rounded = replace(manifest, precision="int8")
+            write(draft, rounded)
+            moved = _moved(SentimentModel(draft).logits(cleaned), expected, labels)
+            log.info("int8 moves %.2f%% of the probability, on %d texts", 100 * moved, len(texts))
+            if moved <= ROUNDED:
+                manifest = rounded
+            elif precision == "int8":
+                raise IsyaratError(f"int8 strays {moved:.1%} from PyTorch, over {ROUNDED:.0%}; use --precision float32")
+            else:
+                log.warning("that is over %.0f%%, so the model stays in float32", 100 * ROUNDED)
+                write(draft, manifest)
+        _require_cuda_parity(draft, tokens[: len(_PROBES)], expected[: len(_PROBES)], labels)
+
+        if calibration:
+            logits = SentimentModel(draft).logits([clean(row.text, cleaning) for row in calibration])
+            manifest = replace(manifest, temperature=fit_temperature(logits, labels, calibration))
+        manifest = replace(manifest, digest=_digest(draft, manifest))
+        write_manifest(draft, manifest)
+        # The manifest moves last, so a folder that has one is whole.
+        for file in FILES:
+            (draft / file).replace(out / file)
+    return manifest
+
+
+def _writer(model: Any, tokenizer: Any, example: list[int]) -> Callable[[Path, Manifest], None]:
+    traced = None if bert_graph.fits(model.config) else traced_graph.trace(model, example)
+
+    def write(folder: Path, manifest: Manifest) -> None:
+        weights = WeightFile(folder / WEIGHTS)
+        for device in get_args(Device):
+            # Not every architecture survives float16, so a traced one keeps float32 on a GPU.
+            graph = Graph(weights, device, manifest.precision, half=device == "cuda" and traced is None)
+            if traced is None:
+                logits = bert_graph.BertGraph(graph, model).logits(manifest.max_tokens)
+            else:
+                logits = traced_graph.copy_into(graph, traced)
+            graph.save(logits, folder / GRAPHS[device])
+        tokenizer.backend_tokenizer.save(str(folder / TOKENIZER), pretty=False)
+        write_manifest(folder, manifest)
+
+    return write
+
+
+def _probes() -> list[str]:
+    """Texts from one word to past the limit. Shuffled copies are of equal length, so they fill batches."""
+    shuffle = random.Random(0).sample
+    copies = [" ".join(shuffle(text.split(), len(text.split()))) for text in _PROBES[:8] for _ in range(4)]
+    return [*_PROBES, *copies, " ".join(_PROBES[:5]), " ".join(_PROBES * 2), " ".join(_PROBES[::-1] * 2)]
+
+
+def _pytorch_logits(model: Any, tokens: Sequence[Sequence[int]]) -> NDArray[np.float32]:
+    model.eval()
+    order = np.argsort([len(ids) for ids in tokens])
+    with torch.no_grad():
+        batches = [padded(model, [tokens[i] for i in order[start : start + 8]]) for start in range(0, len(order), 8)]
+        return torch.cat([model(**batch).logits for batch in batches]).numpy()[np.argsort(order)]
+
+
+def _require_parity(folder: Path, cleaned: Sequence[str], expected: NDArray[np.float32]) -> None:
+    for size in BATCH_SIZES:
+        gaps = np.abs(SentimentModel(folder, batch_size=size).logits(cleaned) - expected).max(1)
+        if gaps.max() > EXACT:
+            raise IsyaratError(
+                f"the export does not match PyTorch, so nothing was written: at batch size {size} a logit is off by "
+                f"{gaps.max():.3g} on {cleaned[gaps.argmax()][:60]!r}"
+            )
+    log.info("float32 matches PyTorch at batch sizes %s", ", ".join(map(str, BATCH_SIZES)))
+
+
+def _require_cuda_parity(
+    folder: Path, tokens: Sequence[Sequence[int]], expected: NDArray[np.float32], labels: Sequence[Label]
+) -> None:
+    """The graph for CUDA also runs on a CPU, slowly, so it is checked on any machine."""
+    session = open_session(folder / GRAPHS["cuda"])
+    logits = np.concatenate([session.run(None, {"input_ids": np.array([ids], np.int64)})[0] for ids in tokens])
+    if not (moved := _moved(logits, expected, labels)) <= 2 * ROUNDED:
+        raise IsyaratError(f"the graph for CUDA strays {moved:.1%} from PyTorch, so nothing was written")
+
+
+def _moved(logits: NDArray[np.float32], expected: NDArray[np.float32], labels: Sequence[Label]) -> float:
+    return float(np.abs(to_probabilities(logits, labels, 1) - to_probabilities(expected, labels, 1)).sum(1).mean() / 2)
+
+
+def _digest(folder: Path, manifest: Manifest) -> str:
+    """Changes with anything that can change a result."""
+    digest = hashlib.sha256(repr(replace(manifest, name="")).encode())
+    for name in (WEIGHTS, GRAPHS["cpu"], TOKENIZER):
+        with (folder / name).open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()

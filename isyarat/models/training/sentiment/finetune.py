@@ -1,0 +1,95 @@
+"""Fine-tuning an encoder on labelled headlines, from the split to a servable folder with its report."""
+
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from isyarat.events import LABELS
+from isyarat.models.sentiment import SentimentModel
+from isyarat.models.sentiment.cleaning import Cleaning
+from isyarat.models.training import report
+from isyarat.models.training.sentiment import evaluate
+from isyarat.models.training.sentiment.export import export, require_vacant
+from isyarat.models.training.sentiment.labelled import Row
+from isyarat.models.training.sentiment.loop import CHECKPOINT, Examples, fit
+from isyarat.models.training.sentiment.pretrained import CLEANING_KEY, load_base, tokenise
+from isyarat.models.training.sentiment.progress import progress
+from isyarat.models.training.sentiment.recipe import Schedule
+from isyarat.models.training.sentiment.splits import Split, identity
+
+log = logging.getLogger(__name__)
+
+REPORT = "report.json"
+PYTORCH = "pytorch"
+# Hashes of the training headlines, by which distilling can tell that a teacher has seen no held-out row.
+TRAINED_ON = "trained-on.txt"
+
+
+def train(split: Split, base: str, cleaning: Cleaning, schedule: Schedule, out: Path) -> dict[str, Any]:
+    require_vacant(out)
+    model, tokenizer, history = fine_tune(split, base, cleaning, schedule, out)
+    return publish(model, tokenizer, split, cleaning, history, out, {"base": base, **asdict(schedule)})
+
+
+def fine_tune(
+    split: Split, base: str, cleaning: Cleaning, schedule: Schedule, out: Path
+) -> tuple[Any, Any, list[dict[str, float]]]:
+    model, tokenizer = load_base(base, schedule.seed)
+    log.info("%s", ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in describe(split).items()))
+    training, development = (examples(model, tokenizer, rows, cleaning) for rows in (split.train, split.development))
+    with progress("training") as advance:
+        return model, tokenizer, fit(model, training, development, schedule, out, advance)
+
+
+def examples(model: Any, tokenizer: Any, rows: Sequence[Row], cleaning: Cleaning) -> Examples:
+    targets = np.eye(len(LABELS), dtype=np.float32)[[row.label for row in rows]]
+    return Examples(tokenise(model, tokenizer, [row.text for row in rows], cleaning), targets)
+
+
+def describe(split: Split) -> dict[str, float]:
+    return {
+        "training_rows": len(split.train),
+        "development_rows": len(split.development),
+        "test_rows": len(split.test),
+        "repeats_of_test_rows_dropped": split.repeats_dropped,
+        "jaccard": round(split.jaccard, 3),
+    }
+
+
+def publish(
+    model: Any,
+    tokenizer: Any,
+    split: Split,
+    cleaning: Cleaning,
+    history: list[dict[str, float]],
+    out: Path,
+    recipe: dict[str, Any],
+) -> dict[str, Any]:
+    """Export the model, and score what will be served. Only here are the test rows' labels read."""
+    setattr(model.config, CLEANING_KEY, cleaning)
+    model.save_pretrained(out / PYTORCH)
+    tokenizer.save_pretrained(out / PYTORCH)
+    (out / TRAINED_ON).write_text("".join(sorted({f"{identity(row.text)}\n" for row in split.train})))
+    export(model, tokenizer, out, labels=LABELS, cleaning=cleaning, calibration=split.development)
+
+    served = SentimentModel(out)
+    development, test = (served.predict([row.text for row in rows]) for rows in (split.development, split.test))
+    result = {
+        "model": served.name,
+        "recipe": recipe,
+        "split": describe(split),
+        "history": history,
+        "development": evaluate.figures(development, split.development),
+        "test": evaluate.figures(test, split.test),
+    }
+    (out / REPORT).write_text(json.dumps(result, indent=2) + "\n")
+    report.plot_curves(history, out / "curves.png", served.name)
+    report.plot_confusion(evaluate.confusion(test, split.test), LABELS, out / "confusion.png", served.name)
+    (out / CHECKPOINT).unlink()
+    log.info("wrote %s; try it with `isyarat classify FILE --model %s`", served.name, out)
+    return result

@@ -1,0 +1,133 @@
+"""Building ONNX graphs whose arithmetic suits the device, over one shared file of weights."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import TensorProto, helper, numpy_helper
+
+from isyarat.models.runtime import Device
+from isyarat.models.sentiment.folder import Precision
+
+Array = NDArray[Any]
+
+OPSET = 18
+MICROSOFT = "com.microsoft"
+# Without VNNI, x86 adds two products of a byte and a weight in 16 bits. 2 * 255 * 64 fits; 2 * 255 * 127 saturates.
+WEIGHT_LIMIT = 64
+_ALIGNMENT = 64
+_INLINE_BYTES = 1024
+
+
+class WeightFile:
+    """Stores each large tensor once, however many graphs name it."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._offsets: dict[str, int] = {}
+        path.write_bytes(b"")
+
+    def tensor(self, name: str, array: Array) -> TensorProto:
+        if array.nbytes < _INLINE_BYTES:
+            return numpy_helper.from_array(array, name)
+        if name not in self._offsets:
+            with self._path.open("ab") as file:
+                file.write(bytes(-file.tell() % _ALIGNMENT))
+                self._offsets[name] = file.tell()
+                file.write(array.tobytes())
+        tensor = TensorProto(name=name, dims=array.shape, data_type=helper.np_dtype_to_tensor_dtype(array.dtype))
+        tensor.data_location = TensorProto.EXTERNAL
+        for key, value in (("location", self._path.name), ("offset", self._offsets[name]), ("length", array.nbytes)):
+            tensor.external_data.add(key=key, value=str(value))
+        return tensor
+
+
+class Graph:
+    """Each method adds nodes and returns the name of their result. `half` computes in float16."""
+
+    def __init__(self, weights: WeightFile, device: Device, precision: Precision, *, half: bool = False) -> None:
+        self.nodes: list[onnx.NodeProto] = []
+        self.device = device
+        self._weights = weights
+        self._precision = precision
+        self._half = half
+        self._tensors: dict[str, TensorProto] = {}
+        self._quantised: dict[str, tuple[str, str]] = {}
+
+    def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
+        output = f"{kind}/{len(self.nodes)}"
+        self.nodes.append(helper.make_node(kind, inputs, [output], **attributes))
+        return output
+
+    def constant(self, name: str, array: Array) -> str:
+        if name not in self._tensors:
+            self._tensors[name] = self._weights.tensor(name, array)
+        return name
+
+    def integers(self, *values: int) -> str:
+        return self.constant(f"integers{values}", np.array(values, np.int64))
+
+    def number(self, value: float) -> str:
+        return self.constant(f"number({value})", np.array(value, np.float32))
+
+    def floats(self, name: str, array: Array) -> str:
+        return self._narrow(self.constant(name, array))
+
+    def lookup(self, ids: str, name: str, table: Array) -> str:
+        if self._precision == "float32":
+            return self._narrow(self.op("Gather", self.constant(name, table), ids))
+        rounded, scales = _round(table, 127, axis=1)
+        rows = self.op("Cast", self.op("Gather", self.constant(name, rounded), ids), to=TensorProto.FLOAT)
+        return self._narrow(self.op("Mul", rows, self.op("Gather", self.constant(f"{name}.scale", scales), ids)))
+
+    def product(self, x: str, name: str, matrix: Array, peak: str | None = None) -> str:
+        """`x @ matrix`. `peak` is the largest magnitude in each row of `x`, if the caller has a quick way to it."""
+        if self._precision == "float32":
+            return self.op("MatMul", x, self.floats(name, matrix))
+        rounded, scales = _round(matrix, WEIGHT_LIMIT, axis=0)
+        weights, scale = self.constant(name, rounded), self.constant(f"{name}.scale", scales[0])
+        if self.device == "cuda":
+            # CUDA has no quick kernel for our int8 product. These nodes fold into a constant as the model loads.
+            restored = self.op("Mul", self.op("Cast", weights, to=TensorProto.FLOAT), scale)
+            return self.op("MatMul", x, self._narrow(restored))
+
+        # Each token has a scale of its own. ONNX Runtime's stock int8 takes one from the whole batch, which makes a
+        # result depend on its neighbours.
+        step, zero = self.number(1 / 127), self.constant("zero_point", np.array(128, np.uint8))
+        if x not in self._quantised:
+            peak = peak or self.row_maximum(self.op("Abs", x), at_least=1e-12)
+            self._quantised[x] = self.op("QuantizeLinear", self.op("Div", x, peak), step, zero), peak
+        bytes_, peak = self._quantised[x]
+        return self.op(
+            "Mul", self.op("MatMulIntegerToFloat", bytes_, weights, step, scale, zero, domain=MICROSOFT), peak
+        )
+
+    def row_maximum(self, x: str, at_least: float) -> str:
+        return self.op("Max", self.op("ReduceMax", x, self.integers(-1)), self.number(at_least))
+
+    def save(self, logits: str, path: Path) -> None:
+        self.nodes.append(helper.make_node("Cast", [logits], ["logits"], to=TensorProto.FLOAT))
+        read = {name for node in self.nodes for name in node.input}
+        graph = helper.make_graph(
+            self.nodes,
+            "sentiment",
+            [helper.make_tensor_value_info("input_ids", TensorProto.INT64, ["texts", "tokens"])],
+            [helper.make_tensor_value_info("logits", TensorProto.FLOAT, ["texts", "labels"])],
+            [tensor for name, tensor in self._tensors.items() if name in read],
+        )
+        opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid(MICROSOFT, 1)]
+        path.write_bytes(helper.make_model(graph, opset_imports=opsets, ir_version=10).SerializeToString())
+
+    @property
+    def multiplies_integers(self) -> bool:
+        return self.device == "cpu" and self._precision == "int8"
+
+    def _narrow(self, x: str) -> str:
+        return self.op("Cast", x, to=TensorProto.FLOAT16) if self._half else x
+
+
+def _round(matrix: Array, limit: int, axis: int) -> tuple[Array, Array]:
+    scales = (np.maximum(np.abs(matrix).max(axis, keepdims=True), 1e-12) / limit).astype(np.float32)
+    return np.rint(matrix / scales).astype(np.int8), scales

@@ -1,0 +1,56 @@
+"""Reading users' headlines, with labels in Indonesian or English."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from isyarat.errors import IsyaratError
+from isyarat.events import LABELS, MAX_TITLE, Label
+from isyarat.infra.tables import name_of, open_bytes, parse_rows, read_rows
+
+_TEXT = ("title", "judul", "headline", "judul berita", "text", "teks", "sentence", "kalimat", "berita", "tweet")
+_COLUMNS = {
+    "title": _TEXT,
+    "label": ("label", "sentimen", "sentiment", "kelas", "class", "polarity"),
+    "date": ("published_at", "tanggal", "date", "waktu"),
+}
+_SPELLINGS: dict[Label, tuple[str, ...]] = {
+    "negative": ("negative", "negatif", "neg", "bearish"),
+    "neutral": ("neutral", "netral", "neu", "net"),
+    "positive": ("positive", "positif", "pos", "bullish"),
+}
+_LABEL_OF = {spelling: label for label, spellings in _SPELLINGS.items() for spelling in spellings}
+
+
+class Row(NamedTuple):
+    """`label` is an index into `LABELS`; `date` is as written."""
+
+    text: str
+    label: int
+    date: str = ""
+
+
+def label_named(name: str) -> Label | None:
+    return _LABEL_OF.get(name.strip().casefold())
+
+
+def read_labelled(path: Path) -> list[Row]:
+    rows = []
+    for row in read_rows(path, _COLUMNS, required=("title", "label")):
+        text, name = row.values["title"], row.values["label"]
+        if not text:
+            raise row.error("the headline is empty")
+        if len(text) > MAX_TITLE:
+            raise row.error(f"the headline has over {MAX_TITLE:,} characters")
+        if not (label := label_named(name)):
+            found = f"{name[:40]!r} is not a label" if name else "the label is empty"
+            raise row.error(f"{found}; write positif, netral or negatif, or positive, neutral or negative")
+        rows.append(Row(text, LABELS.index(label), row.values.get("date", "")))
+    if not rows:
+        raise IsyaratError(f"{name_of(path)} has no labelled rows")
+    return rows
+
+
+def read_unlabelled(path: Path) -> list[str]:
+    with open_bytes(path) as stream:
+        rows = parse_rows(stream, path, {"title": _TEXT}, required=("title",), plain="title")
+        return [text for row in rows if (text := row.values["title"])]

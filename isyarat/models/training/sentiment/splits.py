@@ -1,0 +1,99 @@
+"""Training, development and test rows, with no headline on both sides of a line."""
+
+import hashlib
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from sklearn.model_selection import StratifiedShuffleSplit
+
+from isyarat.errors import IsyaratError
+from isyarat.events import LABELS
+from isyarat.models.sentiment import cleaning
+from isyarat.models.training.sentiment.labelled import Row
+
+SHUFFLES = 10
+DEVELOPMENT_SHARE = 0.07
+# Two texts that share this much of their words are near-copies.
+NEAR_COPY = 0.7
+
+
+@dataclass(frozen=True)
+class Split:
+    train: list[Row]
+    development: list[Row]
+    test: list[Row]
+    jaccard: float
+    repeats_dropped: int
+
+
+def make_split(rows: Sequence[Row], test: Sequence[Row] | None, test_share: float) -> Split:
+    """Use the given test rows, or else draw them as the paper does."""
+    split = carve(rows, test) if test else carve(*best_jaccard_split(rows, test_share))
+    if missing := [label for i, label in enumerate(LABELS) if all(row.label != i for row in split.train)]:
+        raise IsyaratError(
+            f"no {missing[0]} rows are left to train on after test and development rows are set aside "
+            f"({split.repeats_dropped} rows repeat a test headline); each label needs several different headlines"
+        )
+    return split
+
+
+def identity(text: str) -> str:
+    """Headlines that differ only in case, marks or numbers count as one."""
+    return hashlib.sha256(re.sub(r"[\W\d_]+", "", text.casefold()).encode()).hexdigest()[:16]
+
+
+def jaccard(first: Sequence[Row], second: Sequence[Row]) -> float:
+    ours, theirs = ({word for row in rows for word in cleaning.paper(row.text).split()} for rows in (first, second))
+    return len(ours & theirs) / max(len(ours | theirs), 1)
+
+
+def best_jaccard_split(rows: Sequence[Row], test_share: float) -> tuple[list[Row], list[Row]]:
+    """The paper's split: of ten stratified shuffles, the one whose two vocabularies are most alike."""
+    shuffles = StratifiedShuffleSplit(SHUFFLES, test_size=test_share, random_state=0)
+    try:
+        candidates = [
+            ([rows[i] for i in train], [rows[i] for i in test])
+            for train, test in shuffles.split(rows, [row.label for row in rows])
+        ]
+    except ValueError as error:
+        counts = ", ".join(f"{sum(row.label == i for row in rows)} {label}" for i, label in enumerate(LABELS))
+        raise IsyaratError(f"too few rows ({counts}) to set {test_share:.0%} of each label aside") from error
+    return max(candidates, key=lambda pair: jaccard(*pair))
+
+
+def carve(rows: Sequence[Row], test: Sequence[Row]) -> Split:
+    """Drop the rows that repeat a test headline, and set development rows aside.
+
+    The choice rests on a hash of the text, not on a seed or the row order, so every teacher and their student hold
+    out the same rows.
+    """
+    tested = {identity(row.text) for row in test}
+    kept = [(name, row) for row in rows if (name := identity(row.text)) not in tested]
+    held: set[str] = set()
+    for label in range(len(LABELS)):
+        names = sorted({name for name, row in kept if row.label == label})
+        held.update(names[: max(1, round(len(names) * DEVELOPMENT_SHARE))])
+    train = [row for name, row in kept if name not in held]
+    development = [row for name, row in kept if name in held]
+    return Split(train, development, list(test), jaccard(rows, test), len(rows) - len(kept))
+
+
+def without_near_copies(texts: Iterable[str], held_out: Iterable[Row]) -> list[str]:
+    held = [_words(row.text) for row in held_out]
+    holders = defaultdict(list)
+    for place, words in enumerate(held):
+        for word in words:
+            holders[word].append(place)
+
+    def is_near_copy(text: str) -> bool:
+        words = _words(text)
+        shared = Counter(place for word in words for place in holders.get(word, ()))
+        return any(n >= NEAR_COPY * (len(words) + len(held[place]) - n) for place, n in shared.items())
+
+    return [text for text in texts if not is_near_copy(text)]
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+", text.casefold()))
