@@ -1,0 +1,7 @@
+"""The companies of the Indonesia Stock Exchange, and finding them in headlines."""
+
+from isyarat.models.companies.clauses import Passage, passages
+from isyarat.models.companies.linker import Link, Linker, Title
+from isyarat.models.companies.table import Company, load_companies
+
+__all__ = ["Company", "Link", "Linker", "Passage", "Title", "load_companies", "passages"]

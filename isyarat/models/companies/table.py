@@ -1,0 +1,111 @@
+"""The table of companies: ours, with the user's rows on top or in its place."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from msgspec import Struct
+
+from isyarat.errors import IsyaratError
+from isyarat.infra.settings import Settings
+
+INDICATORS = ("IHSG", "IDR")
+UNSURE = "?"
+MAX_COMPANIES = 20_000
+MAX_NAME = 200
+
+WORD = re.compile(r"[^\W_]+")
+
+_BUNDLED = Path(__file__).with_name("companies.txt")
+_COLUMNS = {
+    "ticker": ("ticker", "kode", "kode saham", "kode emiten", "code", "symbol", "simbol"),
+    "name": ("name", "nama", "nama perusahaan", "nama emiten", "company", "company name", "perusahaan"),
+    "sector": ("sector", "sektor"),
+    "aliases": ("aliases", "alias", "short names", "short name", "nama singkat", "nama lain"),
+}
+_TICKER = re.compile(r"[A-Z0-9]{2,12}")
+_LEGAL_FORM = re.compile(r"^PT\b\.?|\(Persero\)|\bTbk\b\.?", re.IGNORECASE)
+
+
+class Company(Struct, frozen=True, gc=False):
+    """An issuer, or `IHSG` or `IDR`, which have no sector. `names` are all that the press calls it."""
+
+    ticker: str
+    name: str
+    sector: str | None
+    names: tuple[str, ...]
+
+    @property
+    def is_issuer(self) -> bool:
+        return self.ticker not in INDICATORS
+
+    @property
+    def words(self) -> frozenset[str]:
+        """The words of its ticker and of all its names, in lower case."""
+        return frozenset(WORD.findall(" ".join((self.ticker, *self.names)).lower()))
+
+
+def load_companies(settings: Settings) -> Mapping[str, Company]:
+    companies = {company.ticker: company for company in _bundled()}
+    if settings.market.replace_companies:
+        companies = {ticker: companies[ticker] for ticker in INDICATORS}
+    if settings.market.companies:
+        _merge(companies, settings.market.companies)
+    return companies
+
+
+def _bundled() -> Iterator[Company]:
+    sector = None
+    for line in _BUNDLED.read_text(encoding="utf-8").splitlines():
+        if line.startswith("["):
+            sector = line.strip("[]")
+        elif line and not line.startswith("#"):
+            ticker, _, rest = line.partition(" ")
+            names = tuple(rest.split("; "))
+            yield Company(ticker, names[0].lstrip(UNSURE), sector, names)
+
+
+def _merge(companies: dict[str, Company], path: Path) -> None:
+    """Add the rows of a user's table. A row for a known ticker adds names, and changes only the cells that it fills."""
+    from isyarat.infra.tables import read_rows
+
+    sectors = {company.sector.casefold(): company.sector for company in companies.values() if company.sector}
+    owners: dict[str, str] = {}
+    for row in read_rows(path, _COLUMNS, ["ticker"]):
+        ticker = row.values["ticker"].upper().removesuffix(".JK")
+        if not _TICKER.fullmatch(ticker) or ticker == "MARKET":
+            raise row.error(f"{row.values['ticker'][:40]!r} is no ticker: use 2 to 12 letters or digits, except MARKET")
+        name, sector = _tidy(row.values.get("name", "")), " ".join(row.values.get("sector", "").split())
+        given = [name, *map(_tidy, re.split(r"[;,|\n]", row.values.get("aliases", "")))]
+        if max(map(len, (sector, *given))) > MAX_NAME:
+            raise row.error(f"a name has over {MAX_NAME} characters")
+        known = companies.get(ticker) or Company(ticker, ticker, None, ())
+        # The exchange's own list says "Timah Tbk.", which must not turn every mention of tin into that company.
+        unsure = {_key(text) for text in known.names if text.startswith(UNSURE)}
+        names = [text for text in given if _key(text) and not (text is name and _key(text) in unsure)]
+        for text in names:
+            if owners.setdefault(_key(text), ticker) != ticker:
+                raise row.error(f"{text!r} is already a name of {owners[_key(text)]}")
+        companies[ticker] = Company(
+            ticker,
+            name.lstrip(UNSURE) or known.name,
+            sectors.setdefault(sector.casefold(), sector) if sector else known.sector,
+            tuple(dict.fromkeys((*known.names, *names))),
+        )
+        if len(companies) > MAX_COMPANIES:
+            raise row.error(f"over {MAX_COMPANIES:,} companies")
+
+    for ticker, company in companies.items():
+        if company.sector in companies or company.sector == "MARKET":
+            raise IsyaratError(f"{path}: the sector {company.sector!r} has the name of a ticker; rename the sector")
+        # A name that the user gave to one company is taken from any other.
+        kept = tuple(text for text in company.names if owners.get(_key(text), ticker) == ticker)
+        companies[ticker] = Company(ticker, company.name, company.sector, kept)
+
+
+def _tidy(name: str) -> str:
+    return " ".join(_LEGAL_FORM.sub(" ", name.strip()).split()).strip(" ,")
+
+
+def _key(name: str) -> str:
+    return " ".join(WORD.findall(name.lower()))

@@ -1,0 +1,157 @@
+"""Alert rules: whom each one watches, when it fires, and what it says."""
+
+import difflib
+from collections import Counter
+from collections.abc import Collection, Mapping
+from itertools import islice
+from typing import NamedTuple
+
+from isyarat.errors import IsyaratError
+from isyarat.events import Alert, Evidence, Label, Sentiment, derive_id, from_ms
+from isyarat.infra.settings.market import BurstRule, FlipRule, Rule, WatchlistRule, WindowRule, duration_ms
+from isyarat.models.companies import Company
+from isyarat.processors.market import stories
+from isyarat.processors.market.state import MARKET, Kind, MarketState, Story, Subject
+from isyarat.processors.market.votes import Window, majority, size
+
+MAX_CITED = 5
+
+
+class Vote(NamedTuple):
+    """What one headline says of one subject."""
+
+    name: str
+    kind: Kind
+    label: Label
+    score: float
+    relevance: float
+
+
+class Finding(NamedTuple):
+    label: Label
+    reason: str
+    behind: list[Story]
+
+
+class Watcher:
+    """One rule of the settings, with the subjects that it watches."""
+
+    def __init__(self, rule: Rule, companies: Mapping[str, Company], longest: Window) -> None:
+        self.rule = rule
+        self.subjects = _watched(rule, companies)
+        self._cooldown = duration_ms(rule.cooldown)
+        self._longest = longest
+
+    def check(self, state: MarketState, vote: Vote, story: Story, *, new: bool) -> Finding | None:
+        """Called for stale news too, so that a flip rule knows where the majority stands."""
+        rule = self.rule
+        if isinstance(rule, FlipRule):
+            return self._flip(rule, state, vote, story) if new else None
+        if isinstance(rule, BurstRule):
+            return self._burst(rule, state, vote, story) if new and story.live else None
+        if vote.label == "neutral" or abs(vote.score) < rule.min_score or vote.relevance < rule.min_relevance:
+            return None
+        if isinstance(rule, WatchlistRule):
+            reason = f"{vote.label.capitalize()} news on {vote.name}, which is on the watchlist"
+        else:
+            reason = f"A strongly {vote.label} headline on {vote.name}"
+        return Finding(vote.label, f"{reason} (score {vote.score:+.2f})", [])
+
+    def fire(self, state: MarketState, vote: Vote, finding: Finding, headline: Sentiment, time: int) -> Alert | None:
+        """The alert for a finding, unless the rule is cooling down or wants the other direction."""
+        rule, subject = self.rule, state.subjects[vote.name]
+        # Good news must not silence the bad news that follows it, so single headlines cool down by direction.
+        key = rule.title if isinstance(rule, WindowRule) else f"{rule.title}\x1f{finding.label}"
+        if rule.label not in (None, finding.label) or subject.quiet_until.get(key, 0) > state.now:
+            return None
+        subject.quiet_until[key] = state.now + self._cooldown
+        state.call_at(state.now + self._cooldown)
+        cited = [(headline, time, vote.label)]
+        earlier = [(story.citation, story.time, story.labels[vote.name]) for story in finding.behind if story.citation]
+        return Alert(
+            id=derive_id("alert", rule.title, vote.name, headline.id),
+            rule=rule.title,
+            ticker=vote.name,
+            label=finding.label,
+            reason=finding.reason,
+            at=from_ms(state.now),
+            headlines=[
+                Evidence(id=item.id, title=item.title, url=item.url, source=item.source, at=from_ms(at), label=label)
+                for item, at, label in islice((*cited, *earlier), MAX_CITED)
+            ],
+            sample=headline.sample,
+        )
+
+    def _flip(self, rule: FlipRule, state: MarketState, vote: Vote, story: Story) -> Finding | None:
+        subject = state.subjects[vote.name]
+        tally = subject.tallies.get(rule.window)
+        label = vote.label
+        if not tally or label == "neutral" or majority(tally.total) != label:
+            return None
+        total = tally.total
+        if getattr(total, label) < rule.min_stories:
+            return None
+        before, subject.majorities[rule.title] = subject.majorities.get(rule.title), label
+        if before in (None, label):
+            return None
+        reason = (
+            f"The {rule.window} majority on {vote.name} turned from {before} to {label}: "
+            f"{total.positive} positive, {total.neutral} neutral, {total.negative} negative"
+        )
+        behind = _earlier(state, vote.name, story, rule.window)
+        return Finding(label, reason, [other for other in behind if other.labels[vote.name] == label])
+
+    def _burst(self, rule: BurstRule, state: MarketState, vote: Vote, story: Story) -> Finding | None:
+        subject = state.subjects[vote.name]
+        if subject.quiet_until.get(rule.title, 0) > state.now:
+            return None
+        behind = [other for other in _earlier(state, vote.name, story, rule.window) if other.live]
+        count = len(behind) + 1
+        usual = self._usual(rule, subject, state.now)
+        if count < rule.min_stories or count < rule.factor * usual:
+            return None
+        labels = Counter(other.labels[vote.name] for other in (story, *behind))
+        lead = labels["positive"] - labels["negative"]
+        reason = (
+            f"{count} stories on {vote.name} within {rule.window}, against {usual:.1f} as a rule: "
+            f"{labels['positive']} positive, {labels['neutral']} neutral, {labels['negative']} negative"
+        )
+        return Finding("positive" if lead > 0 else "negative" if lead < 0 else "neutral", reason, behind)
+
+    def _usual(self, rule: BurstRule, subject: Subject, now: int) -> float:
+        """Stories in the rule's window on average, over the rest of the longest one or as much of it as was seen."""
+        length = duration_ms(rule.window)
+        whole, recent = subject.tallies.get(self._longest.name), subject.tallies.get(rule.window)
+        before = (size(whole.total) if whole else 0) - (size(recent.total) if recent else 0)
+        span = min(self._longest.length, now - subject.since) - length
+        return max(before, 0) * length / max(span, length)
+
+
+def _earlier(state: MarketState, name: str, story: Story, window: str) -> list[Story]:
+    start = state.now - duration_ms(window)
+    return [other for other in stories.latest(state, name) if other is not story and other.time > start]
+
+
+def _watched(rule: Rule, companies: Mapping[str, Company]) -> frozenset[str]:
+    known_sectors = {company.sector for company in companies.values() if company.sector}
+    sectors = {_look_up(rule, "sector", name, known_sectors) for name in rule.sectors}
+    if isinstance(rule, WindowRule) and rule.scope != "ticker":
+        return frozenset((sectors or known_sectors) if rule.scope == "sector" else [MARKET])
+    if not rule.tickers and not sectors:
+        return frozenset(ticker for ticker, company in companies.items() if company.is_issuer)
+    tickers = {_look_up(rule, "ticker", name.upper().removesuffix(".JK"), companies) for name in rule.tickers}
+    return frozenset(tickers | {ticker for ticker, company in companies.items() if company.sector in sectors})
+
+
+def _look_up(rule: Rule, what: str, name: str, known: Collection[str]) -> str:
+    """A misspelt name would make a rule that never fires, which its owner would take for no news."""
+    by_case = {item.casefold(): item for item in known}
+    if found := by_case.get(name.strip().casefold()):
+        return found
+    if what == "sector":
+        hint = f"the sectors are {', '.join(sorted(known))}"
+    elif close := difflib.get_close_matches(name, sorted(known), n=3):
+        hint = f"did you mean {' or '.join(close)}?"
+    else:
+        hint = "add it to the file in `market.companies`"
+    raise IsyaratError(f"rule {rule.title!r} watches the unknown {what} {name!r}; {hint}")
