@@ -66,7 +66,10 @@ class Tick(Event, kw_only=True, tag="tick"):
 
 
 class Headline(Event, kw_only=True):
-    """A piece of news. Only `title` is needed: scoring derives the id again."""
+    """A piece of news. Only `title` is needed: scoring derives the id again.
+
+    `backlog` says that it was already waiting when its producer first looked, so its arrival says nothing of its age.
+    """
 
     topic = "headlines"
 
@@ -75,6 +78,7 @@ class Headline(Event, kw_only=True):
     source: Annotated[str, Meta(max_length=200)] | None = None
     published_at: Time | None = None
     sample: bool = False
+    backlog: bool = False
 
     def __post_init__(self) -> None:
         if not self.title.strip():

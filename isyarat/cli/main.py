@@ -1,6 +1,7 @@
 """The table of commands. Only the module of the one that runs is imported, so that start-up stays quick.
 
-A command's module has `add_arguments(parser)` and `run(args, settings)`, which may return an exit status.
+A command's module has `add_arguments(parser)` and `run(args, settings)`, which may return an exit status. One
+that sets `OWN_SETTINGS` is given the defaults, and the user's settings are not read for it.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from isyarat.errors import IsyaratError
 
 GROUPS = {
     "produce": "send news, cameras or a file to Kafka",
+    "process": "run a pipeline's stages",
     "consume": "deliver results",
     "train": "train a model on your own data",
     "sweep": "rerun a paper's experiments",
@@ -30,11 +32,14 @@ COMMANDS = {
     "produce news": ("produce_news", "poll news sources"),
     "produce camera": ("produce_camera", "track hands in cameras or videos"),
     "produce replay": ("produce_replay", "send a file of headlines or landmarks"),
-    "process": ("process", "run a pipeline's stages as a Faust worker"),
+    "process market": ("process", "score headlines, vote and alert, as a Faust worker"),
+    "process sign": ("process", "read letters and words, as a Faust worker"),
     "consume redis": ("consume_redis", "write results to Redis"),
     "consume webhook": ("consume_webhook", "send alerts to webhooks and Telegram"),
     "serve": ("serve", "serve the market board, the kiosk and the API"),
     "tail": ("tail", "print a topic's events"),
+    "dead-letters": ("dead_letters", "list, show and replay records that could not be decoded"),
+    "doctor": ("doctor", "check settings, broker, topics, Redis, models and cameras"),
     "train sentiment": ("train_sentiment", "fine-tune IndoBERT, or another encoder, on labelled headlines"),
     "train sign": ("train_sign", "train the CNN-SVM on landmarks or photos"),
     "distil": ("distil", "teach a small sentiment model from a large one"),
@@ -76,19 +81,20 @@ def main(argv: Sequence[str] | None = None) -> int:
         from isyarat.infra.logs import configure_logging
         from isyarat.infra.settings import Settings, find_file, load_settings
 
-        configure_logging(args.command, verbose=args.verbose)
         args.config = find_file(args.config)
-        status = args.run(args, Settings() if args.own_settings else load_settings(args.config)) or 0
+        settings = Settings() if args.own_settings else load_settings(args.config)
+        configure_logging(args.command, verbose=args.verbose, form=settings.monitor.log_format)
+        status = args.run(args, settings) or 0
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader has left, as `head` does. Python would complain once more while flushing on its way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (IsyaratError, OSError) as error:
-        from isyarat.infra.logs import printable
+        from isyarat.infra.logs import printable, scrub
 
         named = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
-        print(f"isyarat: {printable(named or str(error), keep_lines=True)}", file=sys.stderr)
+        print(f"isyarat: {printable(scrub(named or str(error)), keep_lines=True)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

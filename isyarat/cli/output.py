@@ -96,7 +96,7 @@ class Printer:
 
     def _table_row(self, item: Event | Row) -> None:
         if isinstance(item, Event):
-            row = to_row(item)
+            row: Row = to_row(item)
             widths = {name: width for name, width in _WIDTHS.items() if name in row}
         else:
             row, widths = item, {name: _WIDTHS.get(name, max(len(name), 10)) for name in item}

@@ -15,6 +15,10 @@ class BusError(IsyaratError):
     """The broker is out of reach, or did not take a record."""
 
 
+class BusTimeoutError(BusError):
+    """The broker is slow or away. Nothing is lost yet: what was queued is still being tried."""
+
+
 Partition = tuple[str, int]
 Start = Literal["earliest", "latest"] | Mapping[Partition, int]
 

@@ -38,6 +38,10 @@ def forget(part: str) -> None:
     _problems.pop(part, None)
 
 
+def keeps_promise(part: str) -> bool:
+    return _due.get(part, 0) >= time.monotonic()
+
+
 def status() -> dict[str, Any]:
     """`status` is `starting` until a part has checked in, then `ok`, `degraded` or `stuck`."""
     now = time.monotonic()

@@ -1,7 +1,9 @@
 """Quiet logs on standard error, safe to show in a terminal and free of passwords."""
 
+import json
 import logging
 import re
+from datetime import UTC, datetime
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _URL_LOGIN = re.compile(r"(?<=://)[^/\s]*@")
@@ -22,9 +24,21 @@ class _Formatter(logging.Formatter):
         return printable(scrub(super().format(record)), keep_lines=True)
 
 
-def configure_logging(role: str, *, verbose: bool = False) -> None:
+class _JsonFormatter(logging.Formatter):
+    def __init__(self, role: str) -> None:
+        super().__init__()
+        self._role = role
+
+    def format(self, record: logging.LogRecord) -> str:
+        time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+        message = scrub(super().format(record))
+        return json.dumps({"time": time, "level": record.levelname.lower(), "role": self._role, "message": message})
+
+
+def configure_logging(role: str, *, verbose: bool = False, form: str = "text") -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_Formatter(f"%(asctime)s {role}: %(message)s", "%H:%M:%S"))
+    text = _Formatter(f"%(asctime)s {role}: %(message)s", "%H:%M:%S")
+    handler.setFormatter(_JsonFormatter(role) if form == "json" else text)
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("isyarat").setLevel(logging.DEBUG if verbose else logging.INFO)
     # The Kafka clients log every retry as an error. We report what lasts, in our own words.

@@ -72,8 +72,8 @@ def survey(admin: Any, settings: Settings) -> tuple[dict[str, Topic], list[str]]
 
 def missing_message(settings: Settings, wanted: dict[str, Topic], missing: list[str], cause: str) -> str:
     commands = (
-        f"  kafka-topics.sh --bootstrap-server {settings.kafka.brokers[0]} --create --topic {settings.kafka.prefix}{name} "
-        f"--partitions {wanted[name].partitions} "
+        f"  kafka-topics.sh --bootstrap-server {settings.kafka.brokers[0]} --create "
+        f"--topic {settings.kafka.prefix}{name} --partitions {wanted[name].partitions} "
         + " ".join(f"--config {key}={value}" for key, value in wanted[name].configs().items())
         for name in missing
     )

@@ -5,7 +5,7 @@ import threading
 from kafka import KafkaProducer
 from kafka.errors import KafkaError
 
-from isyarat.infra.bus import MAX_RECORD_BYTES, BusError, Publisher, check_size
+from isyarat.infra.bus import MAX_RECORD_BYTES, BusError, BusTimeoutError, Publisher, check_size
 from isyarat.infra.kafka.client import client_options, unreachable
 from isyarat.infra.settings.core import KafkaSettings
 
@@ -21,7 +21,10 @@ class KafkaPublisher(Publisher):
         self._prefix = settings.prefix
         self._room = threading.Condition()
         self._queued = 0
-        self._lost: Exception | None = None
+        self._losses = 0
+        self._last_loss: Exception | None = None
+        # Every thread's next flush hears of a loss, since any of them may have written the record.
+        self._heard = threading.local()
         try:
             self._producer = KafkaProducer(
                 **client_options(settings),
@@ -54,19 +57,18 @@ class KafkaPublisher(Publisher):
         with self._room:
             self._queued -= size
             if isinstance(outcome, Exception):
-                self._lost = outcome
-            if not self._queued or self._queued + size >= _BACKLOG_BYTES:
+                self._losses, self._last_loss = self._losses + 1, outcome
+            if self._queued + size >= _BACKLOG_BYTES:
                 self._room.notify_all()
 
-    def flush(self, timeout: float = _WAIT_S) -> None:
+    def flush(self) -> None:
         try:
-            self._producer.flush(timeout)
+            self._producer.flush(_WAIT_S)
         except KafkaError as error:
-            raise BusError(f"Kafka has not answered for {timeout:.0f} s") from error
-        with self._room:
-            lost, self._lost = self._lost, None
-        if lost:
-            raise BusError(f"Kafka did not take a record: {lost}") from lost
+            raise BusTimeoutError(f"Kafka has not answered for {_WAIT_S} s") from error
+        if (losses := self._losses) > getattr(self._heard, "losses", 0):
+            self._heard.losses = losses
+            raise BusError(f"Kafka did not take a record: {self._last_loss}")
 
     def close(self) -> None:
         self._producer.close(timeout=1)

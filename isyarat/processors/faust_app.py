@@ -1,0 +1,119 @@
+"""A Faust app that delivers whole fetches to its agent.
+
+Faust's own path makes two tasks and several objects for each record, which costs more than reading a frame does. This
+module is the only one that reaches into Faust, and its version is pinned for that reason.
+"""
+
+import asyncio
+import logging
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import faust
+import mode
+from aiokafka import TopicPartition
+from aiokafka.errors import KafkaError
+
+from isyarat.infra.bus import Partition, Record
+from isyarat.infra.kafka.bus import SESSION_TIMEOUT_S
+from isyarat.infra.kafka.client import tls_context
+from isyarat.infra.settings.core import KafkaSettings
+from isyarat.processors.worker import BATCH_RECORDS, IDLE_TURN_S
+
+log = logging.getLogger(__name__)
+
+_ACK_WAIT_S = 5
+
+
+class BatchApp(faust.App):
+    prefix: str
+    batches: Any
+
+    @classmethod
+    def build(cls, pipeline: str, topics: Sequence[str], kafka: KafkaSettings, scratch: str) -> "BatchApp":
+        app = cls(
+            kafka.prefix + pipeline,
+            broker=[f"kafka://{address}" for address in kafka.brokers],
+            broker_credentials=_credentials(kafka),
+            broker_client_id="isyarat",
+            broker_session_timeout=SESSION_TIMEOUT_S,
+            broker_heartbeat_interval=1,
+            broker_request_timeout=30,
+            broker_rebalance_timeout=25,
+            broker_max_poll_records=BATCH_RECORDS,
+            consumer_auto_offset_reset="earliest",
+            stream_recovery_delay=0,
+            stream_wait_empty=False,
+            table_standby_replicas=0,
+            topic_allow_declare=False,
+            topic_disable_leader=True,
+            web_enabled=False,
+            datadir=scratch,
+            loop=asyncio.get_running_loop(),
+        )
+        app.prefix = kafka.prefix
+        app.batches = _Fetches(app)
+        app.topics.add(app.topic(*(kafka.prefix + topic for topic in topics)))
+        return app
+
+    @cached_property
+    def _fetcher(self) -> mode.Service:
+        """Nothing fetches in the background: the agent's channel does it."""
+        return mode.Service(loop=self.loop)
+
+    @property
+    def joined(self) -> bool:
+        return self.consumer_generation_id > 0
+
+    def owned(self) -> dict[Partition, int | None]:
+        """This worker's partitions, each with its end offset where that is known."""
+        consumer = self._aiokafka
+        return {
+            (tp.topic.removeprefix(self.prefix), tp.partition): consumer.highwater(tp) for tp in consumer.assignment()
+        }
+
+    async def ack(self, offsets: Mapping[Partition, int]) -> None:
+        """Commit offsets. One that fails costs nothing, since the snapshots also say how far each partition has come."""
+        if not offsets:
+            return
+        commits = {TopicPartition(self.prefix + topic, number): offset for (topic, number), offset in offsets.items()}
+
+        async def commit() -> None:
+            try:
+                await asyncio.wait_for(self._aiokafka.commit(commits), _ACK_WAIT_S)
+            except (KafkaError, TimeoutError) as error:
+                log.debug("offsets were not committed: %r", error)
+
+        await self._consumer_thread.call_thread(commit)
+
+    @property
+    def _consumer_thread(self) -> Any:
+        return self.consumer._thread  # type: ignore[attr-defined]
+
+    @property
+    def _aiokafka(self) -> Any:
+        return self._consumer_thread._ensure_consumer()
+
+
+class _Fetches(faust.Channel[Any]):
+    """Pulls when the agent is ready for more, so there is no queue for a rebalance to clear or a burst to fill."""
+
+    async def __anext__(self) -> Any:
+        """Whatever is waiting: batches grow with load and add no delay when idle. An empty one comes now and then."""
+        app: Any = self.app
+        fetched, _ = await app.consumer._wait_next_records(IDLE_TURN_S)
+        records: list[Record] = []
+        for (full_name, number), found in fetched.items():
+            topic = full_name.removeprefix(app.prefix)
+            records += [Record(topic, number, one.offset, one.timestamp, one.key, one.value) for one in found]
+        return records
+
+
+def _credentials(kafka: KafkaSettings) -> Any:
+    context = tls_context(kafka)
+    if kafka.sasl_mechanism:
+        return faust.SASLCredentials(
+            username=kafka.username, password=kafka.password, mechanism=kafka.sasl_mechanism, ssl_context=context
+        )
+    return context and faust.SSLCredentials(context)
