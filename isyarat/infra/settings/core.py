@@ -38,6 +38,7 @@ class RedisSettings(Section, frozen=True, kw_only=True):
     prefix: str = "isyarat:"
     max_headlines: Positive = 50_000
     max_alerts: Positive = 10_000
+    max_signs: Positive = 1_000
 
 
 class RetentionSettings(Section, frozen=True, kw_only=True):

@@ -1,0 +1,137 @@
+"""Results into Redis. The writer's offsets live in Redis too, so whatever Redis loses is read again from the topics."""
+
+import logging
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from importlib.resources import files
+from itertools import islice
+from typing import Any
+
+from redis import RedisError
+
+from isyarat.errors import IsyaratError
+from isyarat.events import TICK_KEY, Sentiment, UndecodableError, decode, encode, to_ms
+from isyarat.infra import health, metrics
+from isyarat.infra.bus import Bus, BusTimeoutError, Partition, Publisher, Record
+from isyarat.infra.settings import Settings
+from isyarat.infra.store import LAYOUT, STREAMS, Store
+from isyarat.infra.topics import HOUR_MS
+
+log = logging.getLogger(__name__)
+
+NAME = "consume redis"
+# Redis serves no one else while a script runs, so a batch is kept to some milliseconds.
+_BATCH_RECORDS = 250
+_STALL_S = 60
+
+
+class Writer:
+    def __init__(self, settings: Settings, store: Store, dead_letters: Publisher) -> None:
+        self._store, self._dead_letters = store, dead_letters
+        self._script = store.redis.register_script(files(__package__).joinpath("redis_writer.lua").read_text())
+        self._job = {
+            "prefix": store.prefix,
+            "layout": LAYOUT,
+            "max_headlines": settings.redis.max_headlines,
+            "max_alerts": settings.redis.max_alerts,
+            "max_signs": settings.redis.max_signs,
+            "max_signals": 20_000,
+            "max_stream": 10_000,
+            "sign_ms": round(settings.retention.sign_hours * HOUR_MS),
+        }
+        self._offsets: dict[Partition, int] = {}
+
+    def resume(self) -> dict[Partition, int]:
+        """Where Redis has come to in each partition."""
+        layout = int(self._store.redis.hget(self._store.key("meta"), "layout") or LAYOUT)
+        if layout > LAYOUT:
+            raise IsyaratError(f"Redis holds layout {layout} under `{self._store.prefix}`, from a newer Isyarat")
+        stored = self._store.redis.hgetall(self._store.key("offsets"))
+        names = {name: name.decode().partition("/") for name in stored}
+        self._offsets = {(topic, int(number)): int(stored[name]) for name, (topic, _, number) in names.items()}
+        return dict(self._offsets)
+
+    def write(self, records: Sequence[Record]) -> bool:
+        """False, with nothing written, if Redis has lost earlier writes."""
+        values: list[Any] = []
+        arrivals = []
+        for record in records:
+            if event := self._decode(record):
+                when, arrival = (
+                    (event.time, event.received_at) if isinstance(event, Sentiment) else (event.at, event.at)
+                )
+                values += (record.topic, record.at, record.offset, to_ms(when), encode(event))
+                arrivals.append(to_ms(arrival))
+        reached = {(record.topic, record.partition): record.offset + 1 for record in records}
+        job = self._job | {"from": _named(self._offsets), "to": _named(reached)}
+        if not self._script(args=[encode(job), *values]):
+            return False
+        self._offsets |= reached
+        if arrivals:
+            metrics.count_batch("redis", len(arrivals), min(arrivals))
+        return True
+
+    def _decode(self, record: Record) -> Any:
+        if record.key == TICK_KEY:
+            return None
+        try:
+            event = decode(record.topic, record.value)
+            if not event.id:
+                raise UndecodableError("a result must have an `id`")
+        except UndecodableError as error:
+            self._dead_letters.send(record.dead_letter(str(error)))
+            self._dead_letters.flush()
+            metrics.DEAD_LETTERS.labels(record.topic).inc()
+            return None
+        return event
+
+
+def _named(offsets: Mapping[Partition, int]) -> dict[str, int]:
+    return {f"{topic}/{number}": offset for (topic, number), offset in offsets.items()}
+
+
+def run(settings: Settings, bus: Bus, stop: threading.Event) -> None:
+    with Store(settings.redis) as store, closing(bus.publisher()) as dead_letters:
+        writer = Writer(settings, store, dead_letters)
+        while not stop.is_set():
+            try:
+                _follow(writer, bus, stop)
+            except (RedisError, BusTimeoutError) as error:
+                health.beat(NAME, _STALL_S)
+                health.report(NAME, f"results wait in their topics, as they cannot be written: {error}")
+                stop.wait(1)
+
+
+def _follow(writer: Writer, bus: Bus, stop: threading.Event) -> None:
+    next_report = 0.0
+    with closing(bus.subscribe(STREAMS, start=writer.resume())) as subscription:
+        while not stop.is_set():
+            if not writer.write(subscription.poll(1, _BATCH_RECORDS)):
+                log.warning("Redis has lost results; writing them again from the topics")
+                return
+            health.beat(NAME, _STALL_S)
+            health.report(NAME, None)
+            if time.monotonic() >= next_report:
+                next_report = time.monotonic() + 1
+                metrics.set_lag("redis", subscription.lag())
+
+
+def rebuild(settings: Settings, bus: Bus) -> int:
+    """Write all that the result topics hold now. Returns the number of records read."""
+    count = 0
+    with Store(settings.redis) as store, closing(bus.publisher()) as dead_letters:
+        writer = Writer(settings, store, dead_letters)
+        try:
+            for topic in STREAMS:
+                records = bus.read(topic)
+                while batch := list(islice(records, _BATCH_RECORDS)):
+                    # A writer that is running too may have moved the offsets since the last batch.
+                    writer.resume()
+                    while not writer.write(batch):
+                        writer.resume()
+                    count += len(batch)
+        except RedisError as error:
+            raise IsyaratError(f"cannot write to Redis: {error}") from error
+    return count
