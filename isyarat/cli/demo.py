@@ -1,0 +1,70 @@
+"""`isyarat demo`: the whole system on sample input. It reads no settings, so it can touch nothing of the user's."""
+
+import argparse
+import logging
+import math
+import os
+import tempfile
+from pathlib import Path
+
+from isyarat.cli import arguments, live, system
+from isyarat.cli.output import Printer
+from isyarat.cli.supervisor import RoleThread
+from isyarat.events import Word
+from isyarat.infra.connect import open_bus
+from isyarat.infra.local.stack import local_stack
+from isyarat.infra.role import stop_on_signals
+from isyarat.infra.settings import ENV_PREFIX, Settings, load_settings
+from isyarat.infra.store import Store
+from isyarat.producers import samples
+
+log = logging.getLogger(__name__)
+
+OWN_SETTINGS = True
+# These say only where downloads come from and are kept.
+_PASSED_ON = ("ISYARAT_LOCAL_CACHE_DIR", "ISYARAT_LOCAL_MAVEN_REPOSITORY")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--seconds", type=arguments.seconds, default=math.inf, metavar="N", help="stop N seconds after all is ready"
+    )
+    parser.add_argument("--port", type=arguments.port, default=0, metavar="P", help="for the pages (default: any free)")
+    parser.add_argument("--no-kafka", action="store_true", help="run every role in this one process, with no broker")
+    parser.add_argument(
+        "--format", choices=("table", "json", "jsonl"), default="table", help="json: an event a line, then the counts"
+    )
+
+
+def run(args: argparse.Namespace, _: Settings) -> None:
+    stop = stop_on_signals()
+    with tempfile.TemporaryDirectory(prefix="isyarat-demo-") as folder:
+        no_settings = Path(folder, "isyarat.toml")
+        no_settings.touch()
+        env = {
+            name: value for name, value in os.environ.items() if not name.startswith(ENV_PREFIX) or name in _PASSED_ON
+        }
+        env |= {"ISYARAT_LOCAL_DATA_DIR": folder, "ISYARAT_KAFKA_PARTITIONS": "3"}
+        options = ["--config", str(no_settings), *(["-v"] if args.verbose else [])]
+        log.info("starting a temporary %s", "Redis" if args.no_kafka else "Kafka and Redis")
+        with (
+            local_stack(load_settings(None, env), use_kafka=not args.no_kafka, temporary=True, stop=stop) as stack,
+            Store(stack.settings.redis) as store,
+        ):
+            bus, cursors, printer = open_bus(stack.settings), store.cursors(), Printer("jsonl")
+            source = RoleThread(samples.NAME, samples.run, stack.settings, bus)
+            with system.running(stack, bus, system.CORE_ROLES, options, env, stop, [source]) as supervisor:
+                system.greet(stack.settings)
+                log.info("all input is samples: invented headlines, and hands made from average poses")
+                show = live.show_lines if args.format == "table" else printer.write
+                live.watch(store, cursors, supervisor, show, stop, args.seconds)
+            counts = _counts(store)
+    if args.format == "table":
+        print("Read back from Redis (samples):", ", ".join(f"{count} {name}" for name, count in counts.items()))
+    else:
+        printer.write([counts])
+
+
+def _counts(store: Store) -> dict[str, int]:
+    words = sum(isinstance(sign, Word) for camera in store.cameras() for sign in store.signs(camera))
+    return {"headlines": len(store.headlines()), "alerts": len(store.alerts()), "words": words}

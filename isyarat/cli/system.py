@@ -1,0 +1,75 @@
+"""The whole system in one command: the stack, every role, and the results on the terminal."""
+
+import importlib
+import logging
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+
+from isyarat.cli.supervisor import LocalServer, Part, RoleProcess, RoleThread, Supervisor
+from isyarat.infra.bus import Bus
+from isyarat.infra.local.stack import Stack
+from isyarat.infra.monitor import serving_monitor
+from isyarat.infra.role import Work
+from isyarat.infra.settings import Settings
+
+log = logging.getLogger(__name__)
+
+# The module whose `run` is each role, when there is no Kafka and roles are threads.
+_MODULES = {
+    "produce news": "isyarat.producers.news",
+    "produce camera": "isyarat.producers.camera",
+    "process market": "isyarat.processors.local_host",
+    "process sign": "isyarat.processors.local_host",
+    "consume redis": "isyarat.consumers.redis_writer",
+    "consume webhook": "isyarat.consumers.delivery",
+    "serve": "isyarat.consumers.web",
+}
+CORE_ROLES = ("process market", "process sign", "consume redis")
+
+
+def configured_roles(settings: Settings) -> list[str]:
+    wanted = {
+        "consume webhook": settings.delivery.enabled,
+        "produce news": settings.news.sources,
+        "produce camera": settings.camera.sources,
+    }
+    return [*CORE_ROLES, *(name for name, needed in wanted.items() if needed)]
+
+
+@contextmanager
+def running(
+    stack: Stack,
+    bus: Bus,
+    roles: Sequence[str],
+    options: Sequence[str],
+    env: Mapping[str, str],
+    stop: threading.Event,
+    others: Sequence[Part] = (),
+) -> Iterator[Supervisor]:
+    """Start the roles and wait for them. `options` and `env` give a role's process the settings that `stack` has."""
+    settings = stack.settings
+    with ExitStack() as cleanup:
+        parts: list[Part] = [LocalServer(server) for server in (stack.kafka, stack.redis) if server]
+        if settings.kafka.brokers:
+            processes = [RoleProcess(name, stack.children, options, env) for name in roles]
+            parts += processes
+            stack.announce({process.name: f"http://127.0.0.1:{process.port}" for process in processes})
+        else:
+            parts += [RoleThread(name, _work(name), settings, bus, checks_in=name in CORE_ROLES) for name in roles]
+            stack.announce({"up": cleanup.enter_context(serving_monitor(settings.monitor))})
+        supervisor = Supervisor([*parts, *others])
+        cleanup.callback(supervisor.stop)
+        supervisor.start(stop)
+        yield supervisor
+
+
+def greet(settings: Settings) -> None:
+    kafka = f"Kafka at {', '.join(settings.kafka.brokers)}" if settings.kafka.brokers else "no Kafka"
+    log.info("ready: %s, Redis at %s. Ctrl-C stops it", kafka, settings.redis.url)
+
+
+def _work(role: str) -> Work:
+    run: Work = importlib.import_module(_MODULES[role]).run
+    return partial(run, role.split()[1]) if role.startswith("process") else run  # type: ignore[arg-type]

@@ -1,0 +1,43 @@
+"""`isyarat up`: the whole system on the user's feeds and cameras."""
+
+import argparse
+import logging
+import os
+
+from msgspec.structs import replace
+from redis import RedisError
+
+from isyarat.cli import live, system
+from isyarat.errors import IsyaratError
+from isyarat.infra.connect import open_bus
+from isyarat.infra.local.stack import local_stack
+from isyarat.infra.role import stop_on_signals
+from isyarat.infra.settings import Settings
+from isyarat.infra.store import Store
+
+log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--no-kafka", action="store_true", help="run every role in this one process, with no broker")
+    parser.add_argument("--quiet", action="store_true", help="do not print results")
+
+
+def run(args: argparse.Namespace, settings: Settings) -> None:
+    if args.no_kafka:
+        settings = replace(settings, kafka=replace(settings.kafka, brokers=[]))
+    stop = stop_on_signals()
+    options = [*(["--config", str(args.config.absolute())] if args.config else []), *(["-v"] if args.verbose else [])]
+    log.info("starting, with data in %s", settings.local.data_dir)
+    with local_stack(settings, use_kafka=not args.no_kafka, stop=stop) as stack, Store(stack.settings.redis) as store:
+        try:
+            cursors = store.cursors()
+        except RedisError as error:
+            raise IsyaratError(f"cannot use Redis at {stack.settings.redis.url}: {error}") from error
+        roles = system.configured_roles(settings)
+        with system.running(stack, open_bus(stack.settings), roles, options, os.environ, stop) as supervisor:
+            system.greet(stack.settings)
+            # What visitors spell is private, and a service's output goes into logs that are kept.
+            del cursors["signs"]
+            live.watch(store, cursors, supervisor, (lambda events: None) if args.quiet else live.show_lines, stop)
+            log.info("stopping")
