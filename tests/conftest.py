@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import uuid
 from pathlib import Path
 
 import pytest
@@ -48,3 +49,29 @@ def cli():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def servers(tmp_path_factory):
+    """One real Kafka and one real Redis for the whole run."""
+    from isyarat.infra.local.stack import local_stack
+    from isyarat.infra.settings import load_settings
+
+    env = {"ISYARAT_LOCAL_DATA_DIR": str(tmp_path_factory.mktemp("servers")), "ISYARAT_KAFKA_PARTITIONS": "1"}
+    with local_stack(load_settings(None, env), temporary=True) as running:
+        yield running
+
+
+@pytest.fixture
+def stack(servers, isolated, monkeypatch, tmp_path):
+    """Topics and Redis keys of this test's own on those servers. Commands that the test runs use them too."""
+    from tests.harness import Harness
+
+    prefix = f"t{uuid.uuid4().hex[:8]}"
+    monkeypatch.setenv("ISYARAT_KAFKA_BROKERS", servers.kafka.address)
+    monkeypatch.setenv("ISYARAT_KAFKA_PREFIX", f"{prefix}.")
+    monkeypatch.setenv("ISYARAT_KAFKA_PARTITIONS", "3")
+    monkeypatch.setenv("ISYARAT_REDIS_URL", servers.redis.url)
+    monkeypatch.setenv("ISYARAT_REDIS_PREFIX", f"{prefix}:")
+    with Harness(tmp_path) as ready:
+        yield ready
