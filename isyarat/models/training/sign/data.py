@@ -1,0 +1,58 @@
+"""Labelled hands, as arrays."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isyarat.errors import IsyaratError
+from isyarat.models.sign.features import CLASSES, Floats, is_hand, to_pixels
+
+if TYPE_CHECKING:
+    from isyarat.infra.landmark_files import LandmarkRow
+
+
+@dataclass(frozen=True)
+class Hands:
+    """`points` are in pixels and `labels` index CLASSES. Rows of one source are never split to judge a model."""
+
+    points: Floats
+    labels: NDArray[np.int64]
+    sources: NDArray[np.str_]
+    splits: NDArray[np.str_]
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, rows: NDArray[Any]) -> Self:
+        return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+
+def join(parts: Iterable[Hands]) -> Hands:
+    parts = list(parts)
+    return Hands(*(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(Hands)))
+
+
+def gather(path: Path, rows: Iterable["LandmarkRow"]) -> Hands:
+    """The rows of one file or folder that show a hand. A row with no source takes its signer, or else the file's name."""
+    kept = [row for row in rows if row.frame.points is not None]
+    labels = []
+    for row in kept:
+        label = (row.label or "").strip().upper()
+        if label not in CLASSES:
+            found = f"the label {row.label!r}" if label else "no label"
+            raise IsyaratError(f"{path}, line {row.line}: found {found}; a label is a letter from A to Z, or NONE")
+        labels.append(CLASSES.index(label))
+    hands = Hands(
+        to_pixels([row.frame for row in kept]),
+        np.array(labels, np.int64),
+        np.array([row.source or row.signer or path.stem for row in kept], np.str_),
+        np.array([(row.split or "").lower() for row in kept], np.str_),
+    )
+    hands = hands[is_hand(hands.points)]
+    if not len(hands):
+        raise IsyaratError(f"{path}: no hand was found in it")
+    return hands

@@ -1,0 +1,106 @@
+"""J and Z, by the path of the fingertip that draws them. Lengths are in palms, and no rule knows left from right."""
+
+from itertools import pairwise
+from math import atan2, hypot, pi, radians
+
+from isyarat.processors.sign.samples import INDEX, NO_FINGER, J, Z, reach_of
+from isyarat.processors.sign.state import Point, Reading, Sample, Trail
+
+_STEP = 0.15
+_LONGEST_MS = 3_000
+_PAUSE_MS = 450
+# A turning hand hides its finger from the tracker for a moment.
+_HIDDEN_MS = 400
+_STROKE = 0.45
+
+
+def follow(reading: Reading, sample: Sample) -> int | None:
+    """Extend the trail of a finger that stands out alone. Returns J or Z as soon as the trail makes one."""
+    trail = reading.trail
+    if trail and sample.finger == trail.finger:
+        trail.seen_t = sample.t
+    elif trail is None or sample.t - trail.seen_t > _HIDDEN_MS or (sample.finger and sample.steady):
+        trail = reading.trail = None if sample.finger == NO_FINGER else Trail(sample.finger, sample.size, sample.t, [])
+        if trail is None:
+            return None
+    reach_x, reach_y = reach_of(sample, trail.finger)
+    x, y = sample.x + reach_x * sample.size, sample.y + reach_y * sample.size
+    points = trail.points
+    if points and hypot(x - points[-1].x, y - points[-1].y) < _STEP * trail.size:
+        if sample.t - points[-1].t < _PAUSE_MS:
+            return J if trail.finger != INDEX and sample.finger == trail.finger and _has_turned(trail) else None
+        points.clear()
+        trail.size = sample.size
+    points.append(Point(sample.t, x, y, atan2(reach_x, -reach_y), sample.finger == trail.finger))
+    while sample.t - points[0].t > _LONGEST_MS:
+        del points[0]
+    if len(points) < 3:
+        return None
+    if trail.finger == INDEX:
+        return Z if _is_zigzag(trail) else None
+    return J if _is_hook(trail) else None
+
+
+def _descent(trail: Trail) -> list[Point]:
+    """The trail since it was last at its top."""
+    top = min(point.y for point in trail.points) + _STEP * trail.size
+    return trail.points[max(index for index, point in enumerate(trail.points) if point.y <= top) :]
+
+
+def _is_hook(trail: Trail) -> bool:
+    """Down, then round to one side. Lowering the hand goes straight, and a bounce comes back the way that it went."""
+    points = _descent(trail)
+    if len(points) < 3 or not _mostly_alone(points):
+        return False
+    path = [((point.x - points[0].x) / trail.size, (point.y - points[0].y) / trail.size) for point in points]
+    (before_x, before_y), (last_x, last_y) = path[-2:]
+    depth = max(y for _, y in path)
+    width = max(x for x, _ in path) - min(x for x, _ in path)
+    enclosed = abs(sum(ax * by - ay * bx for (ax, ay), (bx, by) in pairwise(path))) / 2
+    levelled = last_y - before_y < 0.5 * abs(last_x - before_x)
+    drawn_low = any(point.alone and y > 0.5 * depth for point, (_, y) in zip(points, path, strict=True))
+    return 0.5 < depth < 4 and width > _STROKE and enclosed > 0.17 * max(depth, 1) and levelled and drawn_low
+
+
+def _has_turned(trail: Trail) -> bool:
+    """A J from the wrist alone: the little finger has swung from upright to one side, and come to rest there."""
+    if len(trail.points) < 3:
+        return False
+    points = _descent(trail)
+    first, last = points[0], points[-1]
+    swing = abs((last.bearing - first.bearing + pi) % (2 * pi) - pi)
+    return swing > radians(60) and abs(first.bearing) < radians(60) and 0.4 < (last.y - first.y) / trail.size < 2.5
+
+
+def _is_zigzag(trail: Trail) -> bool:
+    """Across, back and down, and across again. A wagging finger stays at one height."""
+    corners = _corners(trail.points, 0.3 * trail.size)
+    if len(corners) < 4:
+        return False
+    start, upper, lower, end = corners[-4:]
+    top, diagonal, bottom = abs(upper.x - start.x), abs(lower.x - upper.x), abs(end.x - lower.x)
+    drop = lower.y - upper.y
+    return (
+        min(top, diagonal, bottom) > _STROKE * trail.size
+        and min(top, bottom) > 0.5 * diagonal
+        and drop > max(0.3 * trail.size, 0.25 * diagonal)
+        and end.y - start.y > 0.3 * drop
+        and _mostly_alone([point for point in trail.points if point.t >= start.t])
+    )
+
+
+def _corners(points: list[Point], slack: float) -> list[Point]:
+    """The two ends of the trail, and the places between them where it reverses sideways by more than `slack`."""
+    corners, heading = [points[0]], 0.0
+    for point in points:
+        step = point.x - corners[-1].x
+        if step * heading > 0:
+            corners[-1] = point
+        elif abs(step) > slack:
+            corners.append(point)
+            heading = step
+    return corners
+
+
+def _mostly_alone(points: list[Point]) -> bool:
+    return 2 * sum(point.alone for point in points) > len(points)
