@@ -9,7 +9,7 @@ from pathlib import Path
 
 from isyarat.cli import arguments, live, system
 from isyarat.cli.output import Printer
-from isyarat.cli.supervisor import RoleThread
+from isyarat.cli.parts import RoleThread
 from isyarat.events import Word
 from isyarat.infra.connect import open_bus
 from isyarat.infra.local.stack import local_stack

@@ -33,6 +33,7 @@ _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])")
 
 # A table shows these columns of a row, in this order and at these widths. CSV shows them all.
 _WIDTHS = {
+    "short_id": 8,
     "at": 19,
     "published_at": 19,
     "camera": 12,
@@ -153,7 +154,7 @@ def to_row(event: Event) -> dict[str, Any]:
     assert isinstance(event, DeadLetter)
     origin = f"{event.origin}/{event.partition}@{event.offset}"
     text = (event.value or b"")[:200].decode(errors="replace")
-    return _pick(event, "id", "at", "reason") | {"origin": origin, "text": text}
+    return _pick(event, "id", "at", "reason") | {"short_id": event.id[:8], "origin": origin, "text": text}
 
 
 def _pick(item: object, *names: str) -> dict[str, Any]:

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
-from isyarat.cli.supervisor import LocalServer, Part, RoleProcess, RoleThread, Supervisor
+from isyarat.cli.parts import LocalServer, Part, RoleProcess, RoleThread
+from isyarat.cli.supervisor import Supervisor
 from isyarat.infra.bus import Bus
 from isyarat.infra.local.stack import Stack
 from isyarat.infra.monitor import serving_monitor

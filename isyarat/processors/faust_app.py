@@ -74,7 +74,7 @@ class BatchApp(faust.App):
         }
 
     async def ack(self, offsets: Mapping[Partition, int]) -> None:
-        """Commit offsets. One that fails costs nothing, since the snapshots also say how far each partition has come."""
+        """Commit offsets. One that fails costs nothing: the snapshots also say how far each partition has come."""
         if not offsets:
             return
         commits = {TopicPartition(self.prefix + topic, number): offset for (topic, number), offset in offsets.items()}
