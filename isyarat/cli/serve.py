@@ -1,0 +1,31 @@
+"""`isyarat serve`."""
+
+import argparse
+import logging
+
+from msgspec.structs import replace
+
+from isyarat.cli import arguments
+from isyarat.consumers import web
+from isyarat.consumers.web.tokens import Tokens
+from isyarat.errors import IsyaratError
+from isyarat.infra.role import run_role
+from isyarat.infra.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--host", help="the address to listen on (default: `web.host`, which is loopback)")
+    parser.add_argument("--port", type=arguments.port, metavar="P", help="default: `web.port`, which is 8470")
+
+
+def run(args: argparse.Namespace, settings: Settings) -> None:
+    if args.port == 0:
+        raise IsyaratError("--port must be from 1 to 65535")
+    chosen = replace(settings.web, host=args.host or settings.web.host, port=args.port or settings.web.port)
+    settings = replace(settings, web=chosen)
+    # An address that needs tokens is refused before any wait for a broker.
+    Tokens(settings)
+    log.info("the pages are at %s; `isyarat link` prints addresses with tokens", chosen.url)
+    run_role(args.command, settings, web.run)
