@@ -10,8 +10,11 @@ from pathlib import Path
 from isyarat.cli import arguments, live, system
 from isyarat.cli.output import Printer
 from isyarat.cli.parts import RoleThread
+from isyarat.consumers.web.tokens import Grant, Tokens, links
+from isyarat.errors import IsyaratError
 from isyarat.events import Word
 from isyarat.infra.connect import open_bus
+from isyarat.infra.local.children import free_port
 from isyarat.infra.local.stack import local_stack
 from isyarat.infra.role import stop_on_signals
 from isyarat.infra.settings import ENV_PREFIX, Settings, load_settings
@@ -45,6 +48,7 @@ def run(args: argparse.Namespace, _: Settings) -> None:
             name: value for name, value in os.environ.items() if not name.startswith(ENV_PREFIX) or name in _PASSED_ON
         }
         env |= {"ISYARAT_LOCAL_DATA_DIR": folder, "ISYARAT_KAFKA_PARTITIONS": "3"}
+        env["ISYARAT_WEB_PORT"] = str(_web_port(args.port))
         options = ["--config", str(no_settings), *(["-v"] if args.verbose else [])]
         log.info("starting a temporary %s", "Redis" if args.no_kafka else "Kafka and Redis")
         with (
@@ -52,9 +56,9 @@ def run(args: argparse.Namespace, _: Settings) -> None:
             Store(stack.settings.redis) as store,
         ):
             bus, cursors, printer = open_bus(stack.settings), store.cursors(), Printer("jsonl")
-            source = RoleThread(samples.NAME, samples.run, stack.settings, bus)
-            with system.running(stack, bus, system.CORE_ROLES, options, env, stop, [source]) as supervisor:
-                system.greet(stack.settings)
+            with system.running(stack, bus, system.CORE_ROLES, options, env, stop) as supervisor:
+                supervisor.start([RoleThread(samples.NAME, samples.run, stack.settings, bus)], stop)
+                system.greet(stack.settings, _pages(stack.settings))
                 log.info("all input is samples: invented headlines, and hands made from average poses")
                 show = live.show_lines if args.format == "table" else printer.write
                 live.watch(store, cursors, supervisor, show, stop, args.seconds)
@@ -63,6 +67,17 @@ def run(args: argparse.Namespace, _: Settings) -> None:
         print("Read back from Redis (samples):", ", ".join(f"{count} {name}" for name, count in counts.items()))
     else:
         printer.write([counts])
+
+
+def _web_port(wanted: int) -> int:
+    if wanted and free_port(wanted) != wanted:
+        raise IsyaratError(f"port {wanted} is in use, or not ours to use; give another to --port, or leave it out")
+    return wanted or free_port()
+
+
+def _pages(settings: Settings) -> dict[str, str]:
+    sample_camera = Tokens(settings).link(Grant("display", next(iter(samples.CAMERAS))))
+    return links(settings) | {"Kiosk on a sample camera": sample_camera}
 
 
 def _counts(store: Store) -> dict[str, int]:

@@ -37,6 +37,7 @@ COMMANDS = {
     "consume redis": ("consume_redis", "write results to Redis"),
     "consume webhook": ("consume_webhook", "send alerts to webhooks and Telegram"),
     "serve": ("serve", "serve the market board, the kiosk and the API"),
+    "link": ("link", "print a page's address with its token, for a kiosk, an operator or a subscriber"),
     "tail": ("tail", "print a topic's events"),
     "dead-letters": ("dead_letters", "list, show and replay records that could not be decoded"),
     "doctor": ("doctor", "check settings, broker, topics, Redis, models and cameras"),

@@ -5,13 +5,13 @@ import sys
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from http.client import HTTPConnection, HTTPException
 
 from isyarat.errors import IsyaratError
 from isyarat.infra import health
 from isyarat.infra.bus import Bus
 from isyarat.infra.local.children import Children, Process, free_port
 from isyarat.infra.local.server import Server
+from isyarat.infra.monitor import probe
 from isyarat.infra.role import Work
 from isyarat.infra.settings import Settings
 
@@ -52,8 +52,9 @@ class RoleProcess(Part):
 
     def __init__(self, name: str, children: Children, options: Sequence[str], env: Mapping[str, str]) -> None:
         self.name, self._children, self._options = name, children, options
-        self.port = free_port()
-        self._env = {**env, "ISYARAT_MONITOR_HOST": "127.0.0.1", "ISYARAT_MONITOR_PORT": str(self.port)}
+        port = free_port()
+        self.address = f"http://127.0.0.1:{port}"
+        self._env = {**env, "ISYARAT_MONITOR_HOST": "127.0.0.1", "ISYARAT_MONITOR_PORT": str(port)}
         self.process: Process | None = None
 
     def start(self) -> None:
@@ -69,14 +70,8 @@ class RoleProcess(Part):
         return self.name in _MAY_FINISH and self.process is not None and self.process.poll() == 0
 
     def healthy(self) -> bool:
-        connection = HTTPConnection("127.0.0.1", self.port, timeout=2)
-        try:
-            connection.request("GET", "/healthz")
-            return connection.getresponse().status == 200
-        except (OSError, HTTPException):
-            return False
-        finally:
-            connection.close()
+        state = probe(self.address)
+        return state is not None and health.passes(state)
 
     def kill(self) -> None:
         if self.process:

@@ -18,19 +18,20 @@ _LONGEST_BACKOFF_S = 30
 
 
 class Supervisor:
-    def __init__(self, parts: Sequence[Part]) -> None:
-        self._parts = parts
+    def __init__(self) -> None:
+        self._parts: list[Part] = []
         self._well_at: dict[Part, float] = {}
         self._started_at: dict[Part, float] = {}
         self._restart_at: dict[Part, float] = {}
         self._backoff_s: dict[Part, float] = {}
         self._next_probe = 0.0
 
-    def start(self, stop: threading.Event) -> None:
+    def start(self, parts: Sequence[Part], stop: threading.Event) -> None:
         """Returns once all are at work. One that cannot even start has wrong settings, which no restart would mend."""
-        for part in self._parts:
+        for part in parts:
+            self._parts.append(part)
             self._start(part)
-        waiting, deadline = list(self._parts), time.monotonic() + _READY_S
+        waiting, deadline = list(parts), time.monotonic() + _READY_S
         while waiting and not stop.wait(0.1):
             for part in self._parts:
                 if part.exited() and not part.finished():

@@ -2,6 +2,7 @@
 
 import importlib
 import logging
+import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -27,7 +28,7 @@ _MODULES = {
     "consume webhook": "isyarat.consumers.delivery",
     "serve": "isyarat.consumers.web",
 }
-CORE_ROLES = ("process market", "process sign", "consume redis")
+CORE_ROLES = ("process market", "process sign", "consume redis", "serve")
 
 
 def configured_roles(settings: Settings) -> list[str]:
@@ -47,7 +48,6 @@ def running(
     options: Sequence[str],
     env: Mapping[str, str],
     stop: threading.Event,
-    others: Sequence[Part] = (),
 ) -> Iterator[Supervisor]:
     """Start the roles and wait for them. `options` and `env` give a role's process the settings that `stack` has."""
     settings = stack.settings
@@ -56,19 +56,22 @@ def running(
         if settings.kafka.brokers:
             processes = [RoleProcess(name, stack.children, options, env) for name in roles]
             parts += processes
-            stack.announce({process.name: f"http://127.0.0.1:{process.port}" for process in processes})
+            stack.announce({process.name: process.address for process in processes})
         else:
             parts += [RoleThread(name, _work(name), settings, bus, checks_in=name in CORE_ROLES) for name in roles]
             stack.announce({"up": cleanup.enter_context(serving_monitor(settings.monitor))})
-        supervisor = Supervisor([*parts, *others])
+        supervisor = Supervisor()
         cleanup.callback(supervisor.stop)
-        supervisor.start(stop)
+        supervisor.start(parts, stop)
         yield supervisor
 
 
-def greet(settings: Settings) -> None:
+def greet(settings: Settings, pages: Mapping[str, str]) -> None:
     kafka = f"Kafka at {', '.join(settings.kafka.brokers)}" if settings.kafka.brokers else "no Kafka"
     log.info("ready: %s, Redis at %s. Ctrl-C stops it", kafka, settings.redis.url)
+    # Not through the log, which must hold no token.
+    for label, address in pages.items():
+        print(f"  {label:<{max(map(len, pages))}}  {address}", file=sys.stderr)
 
 
 def _work(role: str) -> Work:

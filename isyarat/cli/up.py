@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from redis import RedisError
 
 from isyarat.cli import live, system
+from isyarat.consumers.web import links
 from isyarat.errors import IsyaratError
 from isyarat.infra.connect import open_bus
 from isyarat.infra.local.stack import local_stack
@@ -26,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, settings: Settings) -> None:
     if args.no_kafka:
         settings = replace(settings, kafka=replace(settings.kafka, brokers=[]))
-    stop = stop_on_signals()
+    stop, pages = stop_on_signals(), links(settings)
     options = [*(["--config", str(args.config.absolute())] if args.config else []), *(["-v"] if args.verbose else [])]
     log.info("starting, with data in %s", settings.local.data_dir)
     with local_stack(settings, use_kafka=not args.no_kafka, stop=stop) as stack, Store(stack.settings.redis) as store:
@@ -36,7 +37,7 @@ def run(args: argparse.Namespace, settings: Settings) -> None:
             raise IsyaratError(f"cannot use Redis at {stack.settings.redis.url}: {error}") from error
         roles = system.configured_roles(settings)
         with system.running(stack, open_bus(stack.settings), roles, options, os.environ, stop) as supervisor:
-            system.greet(stack.settings)
+            system.greet(stack.settings, pages)
             # What visitors spell is private, and a service's output goes into logs that are kept.
             del cursors["signs"]
             live.watch(store, cursors, supervisor, (lambda events: None) if args.quiet else live.show_lines, stop)

@@ -102,6 +102,9 @@ class Bus(Protocol):
         A reader with no group may give offsets as `start`; partitions that they leave out begin at the earliest.
         """
 
+    def enrol(self, group: str, topic: str, since_ms: int) -> None:
+        """Where a group has no commit yet, give it one at this broker time, so that it misses nothing from then on."""
+
     def read(
         self, topic: str, partition: int | None = None, start: int = 0, end: int | None = None
     ) -> Iterator[Record]:

@@ -84,6 +84,14 @@ class FileBus(Publisher):
             positions[topic] = committed.get(topic, first if first <= end else 0)
         return FileSubscription(self, positions, group)
 
+    def enrol(self, group: str, topic: str, since_ms: int) -> None:
+        with self.transaction() as db:
+            db.execute(
+                "INSERT OR IGNORE INTO commits VALUES (:group, :topic, coalesce("
+                "(SELECT min(position) FROM records WHERE topic = :topic AND at >= :since), :end))",
+                {"group": group, "topic": topic, "since": since_ms, "end": self.end(topic)},
+            )
+
     def read(
         self, topic: str, partition: int | None = None, start: int = 0, end: int | None = None
     ) -> Iterator[Record]:

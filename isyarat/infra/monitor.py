@@ -3,8 +3,11 @@
 import json
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection, HTTPException
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+from urllib.parse import urlsplit
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
@@ -35,6 +38,17 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *args: object) -> None:
         """Probes come every few seconds, and are not worth a line each."""
+
+
+def probe(address: str) -> dict[str, Any] | None:
+    """Another process's health, or None if it does not answer."""
+    try:
+        with closing(HTTPConnection(urlsplit(address).netloc, timeout=2)) as connection:
+            connection.request("GET", "/healthz")
+            state: dict[str, Any] = json.load(connection.getresponse())
+            return state
+    except (OSError, HTTPException, ValueError):
+        return None
 
 
 @contextmanager

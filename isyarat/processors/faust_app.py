@@ -27,6 +27,7 @@ _ACK_WAIT_S = 5
 
 
 class BatchApp(faust.App):
+    logger = logging.getLogger("faust.app")
     prefix: str
     batches: Any
 

@@ -44,8 +44,9 @@ def ensure_topics(settings: Settings, *, update: bool = False) -> None:
             admin.wait_for_topics(list(new), timeout_ms=60_000)
         elif missing:
             raise IsyaratError(missing_message(settings, wanted, missing, "`kafka.create_topics` is false"))
-        if update and (old := wanted.keys() - missing):
-            admin.alter_configs([ConfigResource("topic", prefix + name, wanted[name].configs()) for name in old])
+        old = {prefix + name: topic for name, topic in wanted.items() if name not in missing}
+        if update and (differing := differing_configs(admin, old)):
+            admin.alter_configs([ConfigResource("topic", name, old[name].configs()) for name in differing])
 
 
 _ALREADY_EXISTS = 36
@@ -68,6 +69,18 @@ def survey(admin: Any, settings: Settings) -> tuple[dict[str, Topic], list[str]]
         if sizes.get(name, needed) < needed:
             raise IsyaratError(f"{prefix}{name} needs {needed} partitions, as {prefix}{topic.state_of} has; add them")
     return wanted, [name for name in wanted if name not in sizes]
+
+
+def differing_configs(admin: Any, wanted: dict[str, Topic]) -> dict[str, dict[str, str]]:
+    """For each topic, by its full name, the values that it should have and does not."""
+    if not wanted:
+        return {}
+    actual = admin.describe_configs([ConfigResource("topic", name) for name in wanted], config_filter="all")["topic"]
+    differing = {
+        name: {key: value for key, value in topic.configs().items() if actual[name].get(key, {}).get("value") != value}
+        for name, topic in wanted.items()
+    }
+    return {name: configs for name, configs in differing.items() if configs}
 
 
 def missing_message(settings: Settings, wanted: dict[str, Topic], missing: list[str], cause: str) -> str:

@@ -2,10 +2,10 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
-from kafka import KafkaConsumer, TopicPartition
+from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition
 from kafka.errors import CommitFailedError, KafkaError, RebalanceInProgressError
 
 from isyarat.infra.bus import BusError, Partition, Publisher, Record, Start
@@ -39,6 +39,10 @@ class KafkaBus:
             raise
         return subscription
 
+    def enrol(self, group: str, topic: str, since_ms: int) -> None:
+        with closing(KafkaSubscription(self.settings, group, "earliest")) as subscription:
+            subscription.enrol(topic, since_ms)
+
     def read(
         self, topic: str, partition: int | None = None, start: int = 0, end: int | None = None
     ) -> Iterator[Record]:
@@ -61,6 +65,10 @@ class KafkaSubscription:
                 metrics_enabled=False,
                 session_timeout_ms=SESSION_TIMEOUT_S * 1000,
                 heartbeat_interval_ms=2_000,
+                # A reader may spend days on one record, such as an alert for an endpoint that is down.
+                max_poll_interval_ms=2**31 - 60_000 if group else 300_000,
+                # A new client waits this long for its second look at the cluster, and a handover makes several.
+                retry_backoff_ms=25,
             )
 
     @contextmanager
@@ -93,6 +101,22 @@ class KafkaSubscription:
 
     def join(self, topics: Sequence[str]) -> None:
         self._consumer.subscribe([self._settings.prefix + topic for topic in topics])
+
+    def enrol(self, topic: str, since_ms: int) -> None:
+        with self._errors():
+            known = self.partitions([topic])
+            new = [
+                where for where in known if self._consumer.committed(self._outer(where), timeout_ms=_WAIT_MS) is None
+            ]
+            if not new:
+                return
+            ends = {self._outer(where): end for where, end in self.ends(new).items()}
+            firsts = self._consumer.offsets_for_times(dict.fromkeys(ends, since_ms), _WAIT_MS)
+            offsets = {where: firsts[where].offset if firsts.get(where) else end for where, end in ends.items()}
+            self._consumer.assign(list(offsets))
+            # It fails if a peer has joined the group meanwhile, and that peer has enrolled it.
+            with suppress(CommitFailedError):
+                self._consumer.commit({where: OffsetAndMetadata(at, "", -1) for where, at in offsets.items()}, _WAIT_MS)
 
     def assign(self, partitions: Sequence[Partition], start: Start) -> None:
         # The ends are asked for now, so that nothing written after this call is missed.
