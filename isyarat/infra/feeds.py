@@ -1,12 +1,14 @@
-"""Headlines from RSS and Atom."""
+"""Headlines from RSS, Atom and news sitemaps."""
 
+import codecs
 import html
 import io
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
+from xml.etree import ElementTree
 
 import feedparser
 
@@ -14,12 +16,15 @@ from isyarat.errors import IsyaratError
 from isyarat.events import MAX_TITLE, MAX_URL, Headline
 from isyarat.infra.dates import parse_date
 from isyarat.infra.tables import OnBadRow
+from isyarat.infra.urls import is_web_url
 
 MAX_FEED_BYTES = 5_000_000
 
-# Only what HTML calls a tag: `PER <10x dan ROE >15%` is text.
+# Only HTML's own tags: `PER <10x dan ROE >15%` and `<BBCA>` are text.
 _TAG = re.compile(
-    r"<!--.*?-->|<(script|style)\b.*?</\1\s*>|<!\[CDATA\[|\]\]>|</?[a-z][a-z0-9]*(?:\s+[\w:-]+\s*=[^<>]*)?\s*/?>",
+    r"<!--.*?-->|<(script|style)\b.*?</\1\s*>|<!\[CDATA\[|\]\]>|</[a-z][\w:-]*\s*>"
+    r"""|<[a-z][\w:-]*\s+[\w:-]+\s*=(?:"[^"]*"|'[^']*'|[^<>"'])*>"""
+    r"|<(?:[abipqsu]|br|hr|em|strong|span|div|font|h[1-6]|su[bp]|small|big|mark|li|[uo]l|wbr|img|cite|time)\s*/?>",
     re.IGNORECASE | re.DOTALL,
 )
 _BREAK = re.compile(r"</?(?:br|p|div|li|h\d)\b", re.IGNORECASE)
@@ -48,25 +53,44 @@ def clean_title(text: str) -> str:
 
 def parse_feed(body: bytes, content_type: str = "") -> tuple[list[Item], bool]:
     """The items, and whether the document is whole. Raise ValueError if it is no feed."""
+    # Entities that a feed declares for itself can make a small document huge.
+    if re.search(rb"<!ENTITY(?!\s+\w+\s+[\"'](?:&#\w+;|[^&<>]{0,8})[\"']\s*>)", body):
+        raise ValueError("the feed declares XML entities, which are not read")
+    if re.search(rb"<urlset\b", body[:2_000]):
+        return _sitemap_items(body), True
     # Given bytes, feedparser would first try them as a file's name.
     feed = feedparser.parse(
-        io.BytesIO(body.strip()),
-        response_headers={"content-type": content_type or "application/xml"},
+        io.BytesIO(body.removeprefix(codecs.BOM_UTF8).strip()),
+        response_headers={"content-type": content_type if "xml" in content_type else "application/xml"},
         sanitize_html=False,
         resolve_relative_uris=False,
     )
     if not feed.get("version"):
         raise ValueError("not an RSS or Atom feed")
-    items = [
-        Item(
-            entry.get("title", ""),
-            entry.get("feedburner_origlink") or entry.get("link", ""),
-            entry.get("published") or dict.get(entry, "updated", ""),
-            entry.get("source", {}).get("title", ""),
-        )
-        for entry in feed.entries
-    ]
-    return items, not feed.bozo or bool(re.search(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>", body))
+    items = [_feed_item(entry) for entry in feed.entries]
+    if not feed.bozo or re.search(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>", body):
+        return items, True
+    # The last item may have lost half of its title or link.
+    return items[:-1], False
+
+
+def _feed_item(entry: Any) -> Item:
+    link = entry.get("feedburner_origlink") or entry.get("link", "")
+    # feedparser offers any id as the link of an item that has none.
+    if link == entry.get("id") and not is_web_url(link):
+        link = ""
+    date = entry.get("published") or dict.get(entry, "updated", "")
+    return Item(entry.get("title", ""), link, date, entry.get("source", {}).get("title", ""))
+
+
+def _sitemap_items(body: bytes) -> list[Item]:
+    try:
+        pages = ElementTree.fromstring(body.strip())
+    except ElementTree.ParseError as error:
+        raise ValueError(f"the sitemap is not valid XML ({error})") from error
+    fields = ("{*}news/{*}title", "{*}loc", "{*}news/{*}publication_date")
+    items = [Item(*(page.findtext(field, "").strip() for field in fields)) for page in pages]
+    return [item for item in items if item.title]
 
 
 def to_headline(item: Item, published_at: datetime | None, base: str = "", source: str | None = None) -> Headline:
@@ -88,10 +112,9 @@ def _web_address(link: str, base: str) -> str | None:
         return None
     try:
         url = urljoin(base, link)
-        parts = urlsplit(url)
     except ValueError:
         return None
-    return url if parts.scheme in ("http", "https") and parts.hostname and len(url) <= MAX_URL else None
+    return url if is_web_url(url) and len(url) <= MAX_URL else None
 
 
 def read_saved_feed(stream: IO[bytes], name: str, on_bad_row: OnBadRow) -> Iterator[Headline]:

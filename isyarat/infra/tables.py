@@ -5,7 +5,7 @@ import gzip
 import io
 import re
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import chain, islice
@@ -31,7 +31,7 @@ OnBadRow = Callable[[IsyaratError], None]
 
 
 class Row(NamedTuple):
-    """`values` has a stripped cell for each of our columns that the table has. `origin` names the file, or its sheet."""
+    """`values` has a stripped cell for each of our columns that the table has. `origin` names the file."""
 
     line: int
     values: dict[str, str]
@@ -58,17 +58,17 @@ def is_live(path: Path) -> bool:
 def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
     """A file, or standard input for `-`, unpacked if it is gzipped."""
     try:
-        with open(0 if str(path) == "-" else path, "rb", buffering=1 << 16, closefd=str(path) != "-") as stream:  # noqa: PTH123
+        with open(0 if str(path) == "-" else path, "rb", buffering=1 << 16, closefd=str(path) != "-") as stream:
             assert isinstance(stream, io.BufferedReader)
             packed = stream.peek().startswith(b"\x1f\x8b")
-            yield io.BufferedReader(gzip.GzipFile(fileobj=stream), 1 << 16) if packed else stream  # type: ignore[arg-type]
+            yield io.BufferedReader(gzip.GzipFile(fileobj=stream), 1 << 16) if packed else stream
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise IsyaratError(f"{name_of(path)}: the gzip file is damaged or cut short ({error})") from error
     except OSError as error:
         raise IsyaratError(f"{name_of(path)}: {error.strerror or error}") from error
 
 
-def read_rows(path: Path, columns: Columns, required: Sequence[str]) -> Iterator[Row]:
+def read_rows(path: Path, columns: Columns, required: Sequence[str]) -> Generator[Row, None, None]:
     """The rows under a table's header, without the empty ones.
 
     `columns` gives the spellings of each of our names, the likeliest first. Case, spaces and punctuation do not count.

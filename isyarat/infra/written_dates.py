@@ -54,7 +54,7 @@ _RFC_822_HOURS = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": 
 
 
 class _Indonesian(parser.parserinfo):
-    MONTHS = [(*english, *ours.split()) for english, ours in zip(parser.parserinfo.MONTHS, _MONTHS, strict=True)]  # noqa: RUF012
+    MONTHS: Any = [(*english, *ours.split()) for english, ours in zip(parser.parserinfo.MONTHS, _MONTHS, strict=True)]  # noqa: RUF012
 
 
 _PARSER = parser.parser(_Indonesian())

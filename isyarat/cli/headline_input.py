@@ -1,0 +1,74 @@
+"""The arguments of the commands that read headline files, and the reading of them in batches."""
+
+import argparse
+import logging
+import queue
+import threading
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from isyarat.errors import IsyaratError
+from isyarat.events import Headline
+from isyarat.infra.headline_files import read_headlines
+from isyarat.infra.tables import is_live, refuse
+
+log = logging.getLogger(__name__)
+
+
+def add_files(parser: argparse.ArgumentParser, kinds: str) -> None:
+    parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help=f"{kinds}; - or nothing for standard input")
+    parser.add_argument("--skip-bad-rows", action="store_true", help="name each bad row and go on, instead of stopping")
+
+
+def chosen_files(args: argparse.Namespace) -> list[Path]:
+    """A misspelt name is found before any work is done."""
+    for path in args.files:
+        if str(path) != "-":
+            path.stat()
+    return list(args.files) or [Path("-")]
+
+
+def read_batches(paths: Sequence[Path], size: int, *, skip_bad_rows: bool = False) -> Iterator[list[Headline]]:
+    """Batches of `size`, or of whatever a pipe has given so far. The rows before a bad one come before its error."""
+    on_bad_row = (lambda error: log.warning("skipped %s", error)) if skip_bad_rows else refuse
+    headlines = (headline for path in paths for headline in read_headlines(path, on_bad_row))
+    batch: list[Headline] = []
+    try:
+        for headline in _with_pauses(headlines, size) if any(map(is_live, paths)) else headlines:
+            if headline:
+                batch.append(headline)
+            if batch and (not headline or len(batch) == size):
+                yield batch
+                batch = []
+    except IsyaratError:
+        if batch:
+            yield batch
+        raise
+    if batch:
+        yield batch
+
+
+def _with_pauses(headlines: Iterator[Headline], ahead: int) -> Iterator[Headline | None]:
+    """The same headlines, with None wherever the next one is slow to come."""
+    ready: queue.Queue[Headline | Exception | None] = queue.Queue(ahead)
+
+    def read() -> None:
+        try:
+            for headline in headlines:
+                ready.put(headline)
+            ready.put(None)
+        except Exception as error:
+            ready.put(error)
+
+    threading.Thread(target=read, name="read", daemon=True).start()
+    while True:
+        try:
+            item = ready.get(timeout=0.002)
+        except queue.Empty:
+            yield None
+            item = ready.get()
+        if item is None:
+            return
+        if isinstance(item, Exception):
+            raise item
+        yield item
