@@ -57,10 +57,11 @@ class WatchlistRule(BaseRule, frozen=True, kw_only=True, tag="watchlist"):
 
 
 class HeadlineRule(BaseRule, frozen=True, kw_only=True, tag="headline"):
-    """One strong headline."""
+    """One strong headline. With `hard_news`, a good one must report an event or a move, which keeps out publicity."""
 
     min_score: Share = 0.9
-    min_relevance: Share = 0.8
+    min_relevance: Share = 0.7
+    hard_news: bool = True
 
 
 class WindowRule(BaseRule, frozen=True, kw_only=True):
@@ -107,7 +108,12 @@ class MarketSettings(Section, frozen=True, kw_only=True):
     windows: Annotated[tuple[str, ...], Meta(min_length=1, max_length=6)] = ("1h", "1d", "1w")
     min_relevance: Share = 0.3
     max_age: str = "30m"
+    watchlist: tuple[str, ...] = ()
     rules: tuple[Rule, ...] = field(default_factory=lambda: (FlipRule(), BurstRule(), HeadlineRule()))
+
+    @property
+    def all_rules(self) -> tuple[Rule, ...]:
+        return (*self.rules, WatchlistRule(tickers=self.watchlist)) if self.watchlist else self.rules
 
     def __post_init__(self) -> None:
         duration_ms(self.max_age, least=1_000)
@@ -115,6 +121,6 @@ class MarketSettings(Section, frozen=True, kw_only=True):
             raise ValueError("two of `windows` have the same length")
         if self.replace_companies and not self.companies:
             raise ValueError("`replace_companies` needs a file in `companies`")
-        titles = [rule.title for rule in self.rules]
+        titles = [rule.title for rule in self.all_rules]
         if repeated := next((title for title in titles if titles.count(title) > 1), None):
             raise ValueError(f"two rules are called {repeated!r}; give each its own `name`")

@@ -3,13 +3,15 @@
 import re
 import unicodedata
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 from isyarat.models.companies import lexicon
-from isyarat.models.companies.table import UNSURE, WORD, Company
+from isyarat.models.companies.table import INDICATORS, UNSURE, WORD, Company
 
 _SPLIT = re.compile(f"({WORD.pattern})")
 _BREAKS_A_NAME = re.compile(r"[,:;!?|()]")
+_DOUBTFUL_TICKERS = lexicon.NAME_TICKERS | lexicon.WORD_TICKERS | lexicon.ACRONYM_TICKERS | lexicon.RIVAL_TICKERS
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"))
 
 
@@ -23,7 +25,7 @@ class Title:
         )
         self.gaps = self._parts[::2]
         self.written = self._parts[1::2]
-        self.words = " ".join(self.written).lower().split()
+        self.words = list(map(str.lower, self.written))
 
     def before(self, index: int) -> str:
         """The word before this one, unless a mark parts them."""
@@ -31,6 +33,9 @@ class Title:
 
     def after(self, end: int) -> str:
         return self.words[end] if end < len(self.words) and self.gaps[end].strip(" .'\"") == "" else ""
+
+    def in_brackets(self, index: int) -> bool:
+        return self.gaps[index].endswith("(") and self.gaps[index + 1].startswith(")")
 
     def span(self, start: int, end: int) -> str:
         return "".join(self._parts[2 * start + 1 : 2 * end])
@@ -64,61 +69,71 @@ class Linker:
 
     def link(self, title: Title) -> list[Link]:
         """Every naming of a subject, from left to right."""
-        links = []
+        found = []
         end = 0
         for start in [index for index, word in enumerate(title.words) if word in self._openers]:
-            if start >= end and (found := self._match(title, start)):
-                ticker, end = found
+            if start >= end and (match := self._match(title, start)):
+                ticker, end, sure = match
                 if ticker:
-                    links.append(Link(ticker, start, end))
+                    found.append((Link(ticker, start, end), sure))
+        # A doubtful word is settled by the company it keeps: "Vale, Antam dan Timah".
+        certain = [link for link, sure in found if sure]
+        links = [link for link, sure in found if sure or any(_listed(title, link, other) for other in certain)]
+        # In "Adaro (ADMR)" the ticker says which of the group's companies is meant.
+        for place, (left, right) in enumerate(pairwise(links)):
+            if left.end == right.start and title.in_brackets(right.start) and title.written[left.start] != left.ticker:
+                links[place] = (
+                    left._replace(ticker=right.ticker) if title.written[right.start] == right.ticker else left
+                )
         return links
 
-    def _match(self, title: Title, start: int) -> tuple[str | None, int] | None:
+    def _match(self, title: Title, start: int) -> tuple[str | None, int, bool] | None:
+        """The longest name that starts at a word, else its ticker: whose it is, where it ends, and if that is sure."""
         words = title.words
         longest = min(self._longest.get(tuple(words[start : start + 2]), 1), len(words) - start)
+        doubtful = None
         for end in range(start + longest, start, -1):
             name = self._names.get(tuple(words[start:end]))
             if not name or _BREAKS_A_NAME.search("".join(title.gaps[start + 1 : end])):
                 continue
-            if title.after(end) in lexicon.OTHER_FIRMS:
-                return None, end
-            if name.sure or self._means_company(title, start, end):
-                return name.ticker, end
-        ticker = self._tickers.get(words[start])
-        return (ticker, start + 1) if ticker and self._means_ticker(title, start) else None
-
-    def _means_company(self, title: Title, start: int, end: int) -> bool:
-        """For a name that is also a word: whether the headline shows that the company is meant."""
-        name = " ".join(title.words[start:end])
-        before, after = title.before(start), title.after(end)
-        if before == "pt" or after in lexicon.AFTER_COMPANY:
-            return True
-        if name in lexicon.TOPICS and not lexicon.TOPICS[name].isdisjoint(title.words):
-            return True
-        return before in lexicon.BEFORE_COMPANY or (not before and after in lexicon.COMPANY_VERBS)
+            if not name.ticker or title.after(end) in lexicon.OTHER_FIRMS:
+                return None, end, True
+            if name.sure or _means_company(title, start, end):
+                return name.ticker, end, True
+            doubtful = doubtful or (name.ticker, end, False)
+        if ticker := self._tickers.get(words[start]):
+            if self._means_ticker(title, start):
+                return ticker, start + 1, True
+            if title.written[start] == ticker != "IDR":
+                return ticker, start + 1, False
+        return doubtful
 
     def _means_ticker(self, title: Title, index: int) -> bool:
-        word = title.words[index]
+        word, before = title.words[index], title.before(index)
         if word == "idr":
             # "IDR 5 triliun" is an amount.
             return not title.after(index + 1)[:1].isdigit()
-        if word not in lexicon.WORD_TICKERS and word not in lexicon.ACRONYM_TICKERS and len(word) == 4:
+        # A user's ticker of another length may be any word, for all we know.
+        if word not in _DOUBTFUL_TICKERS and len(word) == 4:
             return True
-        gap_before, gap_after = title.gaps[index], title.gaps[index + 1]
-        if gap_before.endswith("$") or (gap_after == "." and title.words[index + 1 : index + 2] == ["jk"]):
+        if title.gaps[index].endswith("$") or title.span(index, index + 2).lower() == f"{word}.jk":
+            return True
+        if before == "saham" and (word in lexicon.NAME_TICKERS or word in lexicon.FAMOUS_WORD_TICKERS):
             return True
         if not title.written[index].isupper():
-            return title.before(index) == "saham" and word in lexicon.KNOWN_WORD_TICKERS
+            return False
+        if word in lexicon.RIVAL_TICKERS:
+            return before in ("saham", "emiten")
         if word in lexicon.ACRONYM_TICKERS:
-            return title.before(index) in ("saham", "emiten") or self._in_list(title, index)
-        if (gap_before.endswith("(") and gap_after.startswith(")")) or not self._shouts(title, index):
+            return not lexicon.SHARE_TALK.isdisjoint(title.words)
+        if word not in lexicon.WORD_TICKERS or title.in_brackets(index) or not self._shouts(title, index):
             return True
-        known = word in lexicon.KNOWN_WORD_TICKERS
-        return self._in_list(title, index) or (known and title.before(index) in lexicon.BEFORE_COMPANY)
+        moves = not before and title.after(index + 1) in lexicon.RISES | lexicon.FALLS
+        return word in lexicon.FAMOUS_WORD_TICKERS and (moves or before in lexicon.BEFORE_COMPANY)
 
     def _shouts(self, title: Title, index: int) -> bool:
         """Whether capitals say nothing here, because the whole headline or the next word is in them too."""
-        if title.text.isupper():
+        if title.text.isupper() and len(title.words) > 1:
             return True
         for other, word in ((index - 1, title.before(index)), (index + 1, title.after(index + 1))):
             plain = word in lexicon.WORD_TICKERS or not (word in self._tickers or word in lexicon.ACRONYMS)
@@ -126,15 +141,33 @@ class Linker:
                 return True
         return False
 
-    def _in_list(self, title: Title, index: int) -> bool:
-        """Whether a ticker that can be nothing else stands next to this word in a list."""
-        for step in (-1, 1):
-            other = index + step
-            if 0 <= other < len(title.words) and title.words[other] in ("dan", "hingga"):
-                other += step
-            elif not title.gaps[max(index, other)].strip():
-                continue
-            word = title.words[other] if 0 <= other < len(title.words) else ""
-            if word in self._tickers and word not in lexicon.WORD_TICKERS | lexicon.ACRONYM_TICKERS | {"ihsg"}:
-                return True
+
+def _means_company(title: Title, start: int, end: int) -> bool:
+    """For a name that is also a word: whether the headline shows that the company is meant."""
+    name = " ".join(title.words[start:end])
+    before, after = title.before(start), title.after(end)
+    if before in lexicon.BEFORE_COMPANY or after in lexicon.AFTER_COMPANY:
+        return True
+    if name in lexicon.OTHER_TOPICS:
+        return lexicon.OTHER_TOPICS[name].isdisjoint(title.words)
+    if name in lexicon.TOPICS and not lexicon.TOPICS[name].isdisjoint(title.words):
+        return True
+    acts = after in lexicon.COMPANY_VERBS or not lexicon.RESULTS.isdisjoint(title.words[end + 1 : end + 2])
+    return acts and bool(after) and not before
+
+
+def _listed(title: Title, doubtful: Link, sure: Link) -> bool:
+    """Whether a doubtful name stands beside its own ticker, or in a list with an issuer."""
+    left, right = sorted((doubtful, sure), key=lambda link: link.start)
+    between = title.words[left.end : right.start]
+    if doubtful.ticker == sure.ticker:
+        return not between
+    if sure.ticker in INDICATORS or between not in ([], ["dan"], ["hingga"], ["atau"]):
         return False
+    if title.written[doubtful.start] == doubtful.ticker and title.written[sure.start] != sure.ticker:
+        return False
+    if between or title.gaps[right.start] in (" & ", "&", "-", "/"):
+        return True
+    # A comma may as well end a clause, as in "HARGA EMAS NAIK, ANTM MELESAT", unless the list goes on past the word.
+    outer = title.before(doubtful.start) if doubtful is left else title.after(doubtful.end)
+    return title.gaps[right.start].strip() == "," and outer in ("", "saham", "dan", "hingga")

@@ -1,6 +1,6 @@
 """Whether a headline is news now. Only such a headline may set off an alert."""
 
-from datetime import time
+from datetime import datetime, time
 
 from isyarat.events import WIB, Sentiment, to_ms
 
@@ -8,13 +8,17 @@ from isyarat.events import WIB, Sentiment, to_ms
 CLOCK_SKEW = 10 * 60_000
 
 
+def is_date_only(published_at: datetime) -> bool:
+    """A day with no time is read as its first moment in WIB."""
+    return published_at.astimezone(WIB).time() == time.min
+
+
 def broke_at(headline: Sentiment, now: int) -> int | None:
-    """When the news came out, if that is known to the minute."""
+    """When the news came out, or None if there is no telling."""
     received = min(to_ms(headline.received_at), now)
     if headline.published_at:
-        published = headline.published_at.astimezone(WIB)
-        dated_today_only = published.time() == time.min and 0 <= received - to_ms(published) < 86_400_000
-        if not dated_today_only:
-            return min(to_ms(published), received) if to_ms(published) <= received + CLOCK_SKEW else None
+        published = to_ms(headline.published_at)
+        if not (is_date_only(headline.published_at) and 0 <= received - published < 86_400_000):
+            return min(published, received) if published <= received + CLOCK_SKEW else None
     # With no time of day, only its arrival can date it, and that means nothing if it had been lying in wait.
-    return None if getattr(headline, "backlog", False) else received
+    return None if headline.backlog else received

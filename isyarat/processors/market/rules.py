@@ -3,16 +3,26 @@
 import difflib
 from collections import Counter
 from collections.abc import Collection, Mapping
+from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
 from isyarat.errors import IsyaratError
 from isyarat.events import Alert, Evidence, Label, Sentiment, derive_id, from_ms
-from isyarat.infra.settings.market import BurstRule, FlipRule, Rule, WatchlistRule, WindowRule, duration_ms
+from isyarat.infra.settings.market import (
+    BurstRule,
+    FlipRule,
+    HeadlineRule,
+    Rule,
+    WatchlistRule,
+    WindowRule,
+    duration_ms,
+)
 from isyarat.models.companies import Company
 from isyarat.processors.market import stories
-from isyarat.processors.market.state import MARKET, Kind, MarketState, Story, Subject
+from isyarat.processors.market.state import MARKET, Citation, Kind, MarketState, Story, Subject, Tally
 from isyarat.processors.market.votes import Window, majority, size
+from isyarat.processors.market.wording import Wording
 
 MAX_CITED = 5
 
@@ -24,7 +34,17 @@ class Vote(NamedTuple):
     kind: Kind
     label: Label
     score: float
-    relevance: float
+    relevance: float = 1.0
+
+
+class Case(NamedTuple):
+    """What the rules are shown. `new` is false where the headline retells a story that has already voted."""
+
+    headline: Sentiment
+    wording: Wording
+    vote: Vote
+    story: Story
+    new: bool
 
 
 class Finding(NamedTuple):
@@ -42,57 +62,49 @@ class Watcher:
         self._cooldown = duration_ms(rule.cooldown)
         self._longest = longest
 
-    def check(self, state: MarketState, vote: Vote, story: Story, *, new: bool) -> Finding | None:
-        """Called for stale news too, so that a flip rule knows where the majority stands."""
+    def check(self, state: MarketState, case: Case) -> Finding | None:
+        """Called for old news too, so that a flip rule knows where the majority stands."""
         rule = self.rule
         if isinstance(rule, FlipRule):
-            return self._flip(rule, state, vote, story) if new else None
+            return self._flip(rule, state, case.vote, case.story) if case.new else None
         if isinstance(rule, BurstRule):
-            return self._burst(rule, state, vote, story) if new and story.live else None
-        if vote.label == "neutral" or abs(vote.score) < rule.min_score or vote.relevance < rule.min_relevance:
-            return None
-        if isinstance(rule, WatchlistRule):
-            reason = f"{vote.label.capitalize()} news on {vote.name}, which is on the watchlist"
-        else:
-            reason = f"A strongly {vote.label} headline on {vote.name}"
-        return Finding(vote.label, f"{reason} (score {vote.score:+.2f})", [])
+            return self._burst(rule, state, case.vote, case.story) if case.new and case.story.live else None
+        return _single(rule, case)
 
-    def fire(self, state: MarketState, vote: Vote, finding: Finding, headline: Sentiment, time: int) -> Alert | None:
+    def fire(self, state: MarketState, case: Case, finding: Finding) -> Alert | None:
         """The alert for a finding, unless the rule is cooling down or wants the other direction."""
-        rule, subject = self.rule, state.subjects[vote.name]
+        rule, headline, vote = self.rule, case.headline, case.vote
+        subject = state.subject(vote.name, vote.kind)
         # Good news must not silence the bad news that follows it, so single headlines cool down by direction.
         key = rule.title if isinstance(rule, WindowRule) else f"{rule.title}\x1f{finding.label}"
         if rule.label not in (None, finding.label) or subject.quiet_until.get(key, 0) > state.now:
             return None
         subject.quiet_until[key] = state.now + self._cooldown
-        state.call_at(state.now + self._cooldown)
-        cited = [(headline, time, vote.label)]
-        earlier = [(story.citation, story.time, story.labels[vote.name]) for story in finding.behind if story.citation]
+        at = from_ms(state.now)
+        earlier = (
+            _evidence(story.citation, from_ms(story.time), story.labels[vote.name])
+            for story in finding.behind
+            if story.citation
+        )
         return Alert(
             id=derive_id("alert", rule.title, vote.name, headline.id),
             rule=rule.title,
             ticker=vote.name,
             label=finding.label,
             reason=finding.reason,
-            at=from_ms(state.now),
-            headlines=[
-                Evidence(id=item.id, title=item.title, url=item.url, source=item.source, at=from_ms(at), label=label)
-                for item, at, label in islice((*cited, *earlier), MAX_CITED)
-            ],
+            at=at,
+            headlines=[_evidence(headline, min(headline.time, at), vote.label), *islice(earlier, MAX_CITED - 1)],
             sample=headline.sample,
         )
 
     def _flip(self, rule: FlipRule, state: MarketState, vote: Vote, story: Story) -> Finding | None:
-        subject = state.subjects[vote.name]
-        tally = subject.tallies.get(rule.window)
-        label = vote.label
-        if not tally or label == "neutral" or majority(tally.total) != label:
+        subject, label = state.subjects[vote.name], vote.label
+        total = (subject.tallies.get(rule.window) or Tally()).total
+        if label == "neutral" or majority(total) != label or getattr(total, label) < rule.min_stories:
             return None
-        total = tally.total
-        if getattr(total, label) < rule.min_stories:
-            return None
-        before, subject.majorities[rule.title] = subject.majorities.get(rule.title), label
-        if before in (None, label):
+        before, held_at = subject.majorities.get(rule.title, (label, 0))
+        subject.majorities[rule.title] = (label, state.now)
+        if before == label or held_at + self._longest.length <= state.now:
             return None
         reason = (
             f"The {rule.window} majority on {vote.name} turned from {before} to {label}: "
@@ -113,7 +125,7 @@ class Watcher:
         labels = Counter(other.labels[vote.name] for other in (story, *behind))
         lead = labels["positive"] - labels["negative"]
         reason = (
-            f"{count} stories on {vote.name} within {rule.window}, against {usual:.1f} as a rule: "
+            f"{count} stories on {vote.name} within {rule.window}, where {usual:.1f} is usual: "
             f"{labels['positive']} positive, {labels['neutral']} neutral, {labels['negative']} negative"
         )
         return Finding("positive" if lead > 0 else "negative" if lead < 0 else "neutral", reason, behind)
@@ -125,6 +137,23 @@ class Watcher:
         before = (size(whole.total) if whole else 0) - (size(recent.total) if recent else 0)
         span = min(self._longest.length, now - subject.since) - length
         return max(before, 0) * length / max(span, length)
+
+
+def _single(rule: WatchlistRule | HeadlineRule, case: Case) -> Finding | None:
+    name, _, label, score, relevance = case.vote
+    if label == "neutral" or abs(score) < rule.min_score or relevance < rule.min_relevance:
+        return None
+    if isinstance(rule, WatchlistRule):
+        return Finding(
+            label, f"{label.capitalize()} news on {name}, which is on the watchlist (score {score:+.2f})", []
+        )
+    if rule.hard_news and label == "positive" and not case.wording.is_hard_news:
+        return None
+    return Finding(label, f"A strongly {label} headline on {name} (score {score:+.2f})", [])
+
+
+def _evidence(item: Sentiment | Citation, at: datetime, label: Label) -> Evidence:
+    return Evidence(id=item.id, title=item.title, url=item.url, source=item.source, at=at, label=label)
 
 
 def _earlier(state: MarketState, name: str, story: Story, window: str) -> list[Story]:

@@ -10,8 +10,8 @@ from isyarat.infra.settings.market import MarketSettings, WindowRule, duration_m
 from isyarat.models.companies import Company
 from isyarat.processors.market import stories
 from isyarat.processors.market.freshness import broke_at
-from isyarat.processors.market.rules import Vote, Watcher
-from isyarat.processors.market.state import MARKET, Citation, MarketState, Story, Subject, Tally
+from isyarat.processors.market.rules import Case, Vote, Watcher
+from isyarat.processors.market.state import MARKET, Citation, Kind, MarketState, Story, Tally
 from isyarat.processors.market.votes import Window, majority, size
 from isyarat.processors.market.wording import Wording
 from isyarat.processors.stage import Batch
@@ -20,10 +20,15 @@ from isyarat.processors.stage import Batch
 _GENERAL = ""
 
 # A citation is kept for a day, so one that is far longer than a real headline's is cut.
+_CITED_ID = 64
 _CITED_TITLE = 200
 _CITED_URL = 400
 
-Changed = dict[tuple[str, str], None]
+_DAY_MS = 86_400_000
+_WIB_MS = 7 * 3_600_000
+
+# The subjects and windows whose votes one record has changed, in order.
+Changed = dict[tuple[str, str], Kind]
 
 
 class MarketStage:
@@ -34,11 +39,11 @@ class MarketStage:
         self._published = settings.windows
         self._min_relevance = settings.min_relevance
         self._max_age = duration_ms(settings.max_age)
-        for_rules = [rule.window for rule in settings.rules if isinstance(rule, WindowRule)]
+        for_rules = [rule.window for rule in settings.all_rules if isinstance(rule, WindowRule)]
         self._windows = {name: Window(name) for name in (*settings.windows, *for_rules)}
         self._longest = max(self._windows.values(), key=lambda window: window.length)
         self._tick_every = min(60_000, *map(duration_ms, settings.windows))
-        self._watchers = [Watcher(rule, companies, self._longest) for rule in settings.rules]
+        self._watchers = [Watcher(rule, companies, self._longest) for rule in settings.all_rules]
         self._cited = frozenset().union(*(w.subjects for w in self._watchers if isinstance(w.rule, WindowRule)))
 
     def step(self, batches: Sequence[Batch[Sentiment | Tick, MarketState]]) -> Sequence[Event]:
@@ -70,35 +75,34 @@ class MarketStage:
 
         named = self._named(headline)
         names = frozenset().union(*(self._companies[vote.name].words for vote in named))
-        wording = Wording(headline.title, names)
-        told = {vote.name: stories.find(state, vote.name, wording, vote.label, time) for vote in named}
+        wording = Wording(headline.title, names, day=(time + _WIB_MS) // _DAY_MS)
+        told_at = broke or time
+        told = {vote.name: stories.find(state, vote.name, wording, vote.label, told_at) for vote in named}
         votes = [vote for vote in named if not told[vote.name]]
-        if not votes and (named or stories.find(state, _GENERAL, wording, headline.label, time)):
-            cast = []
-        else:
-            votes += [*self._sectors(votes), Vote(MARKET, "market", headline.label, headline.score, 1.0)]
+        cases = []
+        if votes or not (named or stories.find(state, _GENERAL, wording, headline.label, told_at)):
+            votes += [*self._sectors(votes), Vote(MARKET, "market", headline.label, headline.score)]
             labels = {vote.name: vote.label for vote in votes} | ({} if named else {_GENERAL: headline.label})
             citation = None if self._cited.isdisjoint(labels) else _cite(headline)
-            story = Story(broke or time, state.now, live, wording.terms, wording.signature, labels, citation)
+            story = Story(told_at, state.now, live, wording.terms, wording.signature, labels, citation)
             stories.remember(state, story)
             for vote in votes:
                 self._count(state, vote, time, changed, sample=headline.sample)
-            cast = [(vote, story, True) for vote in votes]
+                cases.append(Case(headline, wording, vote, story, new=True))
         # A second outlet may put a story more strongly than the first did.
-        cast += [(vote, earlier, False) for vote in named if (earlier := told[vote.name])]
+        cases += [Case(headline, wording, vote, earlier, new=False) for vote in named if (earlier := told[vote.name])]
+        return [alert for case in cases if (alert := self._judge(state, case, live=live))]
 
-        alerts = []
-        for vote, story, new in cast:
-            fresh = live and story.live and state.now - story.time <= self._max_age
-            for watcher in self._watchers:
-                finding = vote.name in watcher.subjects and watcher.check(state, vote, story, new=new)
-                if not finding or not fresh or vote.name in story.alerted:
-                    continue
-                state.subjects.setdefault(vote.name, Subject(vote.kind, time))
-                if alert := watcher.fire(state, vote, finding, headline, time):
-                    story.alerted.append(vote.name)
-                    alerts.append(alert)
-        return alerts
+    def _judge(self, state: MarketState, case: Case, *, live: bool) -> Alert | None:
+        """A story raises one alert on a subject, from the first rule that fires."""
+        name, story = case.vote.name, case.story
+        fresh = live and story.live and state.now - story.time <= self._max_age
+        alert = None
+        for watcher in self._watchers:
+            finding = name in watcher.subjects and watcher.check(state, case)
+            if finding and fresh and name not in story.alerted and (alert := watcher.fire(state, case, finding)):
+                story.alerted.append(name)
+        return alert
 
     def _named(self, headline: Sentiment) -> list[Vote]:
         """A ticker that the table lacks gets no vote, which keeps the number of subjects bounded."""
@@ -118,10 +122,10 @@ class MarketStage:
         for sector, group in members.items():
             lead = sum((vote.label == "positive") - (vote.label == "negative") for vote in group)
             score = sum(vote.score for vote in group) / len(group)
-            yield Vote(sector, "sector", "positive" if lead > 0 else "negative" if lead else "neutral", score, 1.0)
+            yield Vote(sector, "sector", "positive" if lead > 0 else "negative" if lead else "neutral", score)
 
     def _count(self, state: MarketState, vote: Vote, time: int, changed: Changed, *, sample: bool) -> None:
-        subject = state.subjects.get(vote.name) or state.subjects.setdefault(vote.name, Subject(vote.kind, time))
+        subject = state.subject(vote.name, vote.kind)
         subject.since = min(subject.since, time)
         for name, window in self._windows.items():
             leaves_at = window.leaves_at(time)
@@ -131,7 +135,7 @@ class MarketStage:
                 if sample:
                     tally.sample_until = max(tally.sample_until, leaves_at)
                 state.call_at(leaves_at)
-                changed[vote.name, name] = None
+                changed[vote.name, name] = vote.kind
 
     def _expire(self, state: MarketState) -> Changed:
         changed: Changed = {}
@@ -142,18 +146,19 @@ class MarketStage:
                 # The state may have been saved under settings with other windows.
                 window = self._windows.get(window_name)
                 if window and window.expire(tally, state.now):
-                    changed[name, window_name] = None
+                    changed[name, window_name] = subject.kind
                 if window and tally.slices:
                     state.call_at(window.next_change(tally))
                 else:
                     del subject.tallies[window_name]
-            if subject.quiet_until:
-                subject.quiet_until = {key: end for key, end in subject.quiet_until.items() if end > state.now}
-                for end in subject.quiet_until.values():
-                    state.call_at(end)
-            if not subject.tallies and not subject.quiet_until:
-                del state.subjects[name]
-        if not state.subjects:
+            if not subject.tallies:
+                if (quiet_until := max(subject.quiet_until.values(), default=0)) > state.now:
+                    state.call_at(quiet_until)
+                else:
+                    del state.subjects[name]
+        if state.stories:
+            state.call_at(state.stories[-1].arrived + stories.KEPT_FOR)
+        elif not state.subjects:
             state.seen.clear()
         return changed
 
@@ -161,7 +166,7 @@ class MarketStage:
         # Tied to the broker's clock, revisions go on growing even if this state is lost.
         state.revision = max(state.revision + 1, state.now * 1000)
         at = from_ms(state.now)
-        for name, window in changed:
+        for (name, window), kind in changed.items():
             if window not in self._published:
                 continue
             subject = state.subjects.get(name)
@@ -170,7 +175,7 @@ class MarketStage:
             yield Signal(
                 id=derive_id("signal", name, window, state.revision),
                 ticker=name,
-                kind="market" if name == MARKET else "ticker" if name in self._companies else "sector",
+                kind=kind,
                 window=window,
                 revision=state.revision,
                 counts=Counts(total.negative, total.neutral, total.positive),
@@ -184,4 +189,4 @@ class MarketStage:
 
 def _cite(headline: Sentiment) -> Citation:
     url = headline.url if headline.url and len(headline.url) <= _CITED_URL else None
-    return Citation(headline.id, headline.title[:_CITED_TITLE], url, headline.source)
+    return Citation(headline.id[:_CITED_ID], headline.title[:_CITED_TITLE], url, headline.source)

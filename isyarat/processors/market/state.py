@@ -32,12 +32,15 @@ class Tally(Struct, array_like=True):
 
 
 class Subject(Struct, array_like=True):
-    """A ticker, a sector or the market. It is forgotten when its windows are empty and its cool-downs are over."""
+    """A ticker, a sector or the market. It is forgotten when its windows are empty and its cool-downs are over.
+
+    For each flip rule, `majorities` has the latest positive or negative majority and when it last gained a vote.
+    """
 
     kind: Kind
     since: int
     tallies: dict[str, Tally] = field(default_factory=dict)
-    majorities: dict[str, Label] = field(default_factory=dict)
+    majorities: dict[str, tuple[Label, int]] = field(default_factory=dict)
     quiet_until: dict[str, int] = field(default_factory=dict)
 
 
@@ -80,6 +83,11 @@ class MarketState(Struct, dict=True):
             for name in story.labels:
                 index[name].append(story)
         return index
+
+    def subject(self, name: str, kind: Kind) -> Subject:
+        if name not in self.subjects:
+            self.subjects[name] = Subject(kind, self.now)
+        return self.subjects[name]
 
     def call_at(self, time: int) -> None:
         if self.due is None or time < self.due:

@@ -53,6 +53,7 @@ def remember(state: MarketState, story: Story) -> None:
         state.stories_of[name].append(story)
     state.stories.append(story)
     forget(state)
+    state.call_at(story.arrived + KEPT_FOR)
 
 
 def forget(state: MarketState) -> None:
