@@ -66,7 +66,7 @@ def read_sequence(path: Path) -> Iterator[HandFrame]:
         frame, text = _frame(row), row.values.get("t_ms", "")
         if "t_ms" not in row.values:
             raise IsyaratError(
-                f"{name_of(path)} has no `t_ms` column, so it is no sequence; add one, or read each row with `spell --frames`"
+                f"{name_of(path)} has no `t_ms` column to time its rows; add one, or use `spell --frames`"
             )
         if text.lower() in _BLANKS:
             raise row.error("`t_ms` is blank")

@@ -14,6 +14,8 @@ from isyarat.errors import IsyaratError
 from isyarat.infra.settings.camera import CameraSource
 from isyarat.producers.camera.jobs import Picture
 
+# Each decoding thread past the first holds back one frame, and costs more than it saves.
+_ONE_THREAD = [cv2.CAP_PROP_N_THREADS, 1]
 _TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
 # Only FFmpeg's log says why a stream would not open. It also quotes the URL, so we pass on our own words, never its.
@@ -51,7 +53,7 @@ def shots(source: CameraSource, max_fps: float) -> Iterator[Shot]:
 
 
 def _every_shot(file: Path) -> Iterator[Shot]:
-    capture = cv2.VideoCapture(str(file.absolute()), cv2.CAP_FFMPEG)
+    capture = cv2.VideoCapture(str(file.absolute()), cv2.CAP_FFMPEG, _ONE_THREAD)
     fps = capture.get(cv2.CAP_PROP_FPS)
     step_ms = max(1, round(1000 / fps)) if fps > 0 else 40
     t_ms = None
@@ -73,8 +75,7 @@ def _open_live(source: CameraSource) -> cv2.VideoCapture:
     scheme, _, rest = str(source.url).partition(":")
     with tempfile.TemporaryFile() as log, os.fdopen(os.dup(2)) as stderr:
         os.dup2(log.fileno(), 2)
-        # Each decoding thread past the first holds back one frame.
-        capture = cv2.VideoCapture(f"{scheme.lower()}:{rest}", cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 2])
+        capture = cv2.VideoCapture(f"{scheme.lower()}:{rest}", cv2.CAP_FFMPEG, _ONE_THREAD)
         os.dup2(stderr.fileno(), 2)
         log.seek(0)
         said = log.read()

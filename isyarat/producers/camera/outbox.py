@@ -4,13 +4,14 @@ import logging
 import threading
 import time
 from collections import deque
+from contextlib import suppress
 from typing import NamedTuple
 
 from prometheus_client import Counter, Gauge
 
 from isyarat.events import Landmarks
 from isyarat.infra import health
-from isyarat.infra.bus import Bus, BusError, Publisher
+from isyarat.infra.bus import Bus, BusError, BusTimeoutError, Publisher
 
 log = logging.getLogger(__name__)
 
@@ -79,7 +80,7 @@ class Outbox:
                 publisher = publisher or self._bus.publisher()
                 for waiting in (*live, *from_files):
                     publisher.send(waiting.record)
-                publisher.flush()
+                self._flush(publisher)
             except BusError as error:
                 log.debug("could not send landmarks: %s", error)
                 # Some may have arrived. The stage knows a frame that it has seen by its time.
@@ -116,6 +117,13 @@ class Outbox:
             self._in_flight = len(live) + len(from_files)
             self._trying_since = self._trying_since or time.monotonic()
             return live, from_files
+
+    def _flush(self, publisher: Publisher) -> None:
+        # After a mere timeout the client is still trying, so sending again would only double its queue.
+        while not self._closed:
+            with suppress(BusTimeoutError):
+                return publisher.flush()
+        return None
 
     def _drop_stale(self) -> None:
         while self._live and time.monotonic() - self._live[0].since > self._backlog_s:

@@ -1,6 +1,5 @@
 """Finding one hand in pictures with MediaPipe. It runs in a worker process."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, cast
 
@@ -15,8 +14,9 @@ from isyarat.hands import HandFrame
 from isyarat.producers.camera.jobs import Picture
 
 _PHOTO_SIDE = 1_280
-# Blue, green and red of a middling skin, as shares of its brightness.
-_SKIN = np.array([[0.72], [0.92], [1.25]])
+# The palm detector learnt from hands with room around them, and misses most that fill the photo. So a photo gets a
+# second and a third look inside a border, of these shares of its longer side.
+_BORDERS = (0.0, 0.6, 0.25)
 
 
 def open_landmarker(model: Path, *, video: bool) -> Any:
@@ -30,13 +30,16 @@ def open_landmarker(model: Path, *, video: bool) -> Any:
 
 
 def track(landmarker: Any, picture: Picture, t_ms: int) -> HandFrame:
+    """This overwrites the picture, since a copy of each costs more than the rest of our work on it."""
     height, width = picture.shape[:2]
     return HandFrame(t_ms, _points(landmarker.detect_for_video(_image(picture), t_ms)), width, height)
 
 
 def find_in_photo(landmarker: Any, photo: Picture) -> HandFrame:
     height, width = photo.shape[:2]
-    for view, border in _views(shrink(photo, _PHOTO_SIDE)):
+    photo = shrink(photo, _PHOTO_SIDE)
+    for border in (round(share * max(photo.shape)) for share in _BORDERS):
+        view = cast(Picture, cv2.copyMakeBorder(photo, border, border, border, border, cv2.BORDER_CONSTANT))
         if (points := _points(landmarker.detect(_image(view)))) is not None:
             size = np.array([view.shape[1], view.shape[0], view.shape[1]], np.float32)
             points = (points * size - np.array([border, border, 0], np.float32)) / (size - 2 * border)
@@ -52,22 +55,8 @@ def shrink(picture: Picture, side: int) -> Picture:
     return cast(Picture, cv2.resize(picture, size, interpolation=cv2.INTER_AREA))
 
 
-def _views(photo: Picture) -> Iterator[tuple[Picture, int]]:
-    """The photo, then other looks at it, each with the width of the border that it was given.
-
-    The palm detector learnt from hands in colour with room around them, and misses a tight crop or a grey hand.
-    """
-    for tinted in (False, True):
-        if tinted:
-            photo = cast(Picture, cv2.transform(cv2.cvtColor(photo, cv2.COLOR_BGR2GRAY), _SKIN))
-        yield photo, 0
-        for share in (0.25, 0.6):
-            border = round(share * max(photo.shape))
-            yield cast(Picture, cv2.copyMakeBorder(photo, *[border] * 4, cv2.BORDER_CONSTANT)), border
-
-
 def _image(picture: Picture) -> Any:
-    return mediapipe.Image(mediapipe.ImageFormat.SRGB, cv2.cvtColor(picture, cv2.COLOR_BGR2RGB))
+    return mediapipe.Image(mediapipe.ImageFormat.SRGB, cv2.cvtColor(picture, cv2.COLOR_BGR2RGB, dst=picture))
 
 
 def _points(result: Any) -> NDArray[np.float32] | None:

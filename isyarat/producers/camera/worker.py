@@ -27,6 +27,8 @@ from isyarat.producers.camera.jobs import Done, Job, Sighting
 _PATIENCE_S = 120.0
 # A stream shows nothing until its first key frame.
 _OPENING_S = 10.0
+# Else glibc gives each large picture's memory back to the system, and every frame pays to fault it in again.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
 
 
 class SourceError(IsyaratError):
@@ -91,6 +93,7 @@ class Worker:
             stderr=subprocess.DEVNULL,
             pass_fds=[lifeline],
             process_group=0,
+            env=_KEEP_MEMORY | os.environ,
         )
         theirs.close()
         os.close(lifeline)

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from multiprocessing.connection import Connection
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from isyarat.errors import IsyaratError, needs_extra
@@ -17,6 +18,9 @@ _SHOWN_SIDE = 960
 def main(model: Path, lifeline: int) -> None:
     threading.Thread(target=_exit_with_parent, args=[lifeline], daemon=True).start()
     parent = Connection(0)
+    # MediaPipe imports these for plots that we never draw, and they take half of its start-up.
+    for name in ("matplotlib", "matplotlib.pyplot"):
+        sys.modules[name] = ModuleType(name)
     try:
         with needs_extra("camera"):
             import cv2
@@ -53,8 +57,8 @@ def _do(job: Job, model: Path, for_photos: Any) -> Iterator[Sighting]:
     # A fresh landmarker, so that a clip's landmarks do not depend on the clip before it.
     with open_landmarker(model, video=True) as landmarker:
         for t_ms, picture, dropped in shots(job.source, job.max_fps):
-            frame = track(landmarker, picture, t_ms)
-            yield Sighting(frame, dropped, shrink(picture, _SHOWN_SIDE) if job.pictures else None)
+            shown = shrink(picture, _SHOWN_SIDE).copy() if job.pictures else None
+            yield Sighting(track(landmarker, picture, t_ms), dropped, shown)
 
 
 def _exit_with_parent(lifeline: int) -> None:

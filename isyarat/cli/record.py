@@ -1,0 +1,116 @@
+"""`isyarat record`: walk a signer through the alphabet, and save landmarks that `train sign` takes."""
+
+import argparse
+import re
+import shlex
+import string
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from isyarat.errors import IsyaratError
+from isyarat.events import CAMERA_NAME
+from isyarat.infra.settings import Settings
+from isyarat.models.sign import average_poses
+from isyarat.producers.camera.jobs import Sighting
+from isyarat.producers.camera.recording import NO_LETTER, Lesson, Recording
+from isyarat.producers.camera.sources import parse_sources
+from isyarat.producers.camera.worker import SourceError, Worker
+
+_PROMPTS = {
+    "J": "Hold the end of J",
+    "Z": "Hold the shape of Z",
+    NO_LETTER: "Show no letter: wave, relax",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help="the CSV to write; an earlier recording is added to")
+    parser.add_argument(
+        "--camera", metavar="SOURCE", help="as for `spell` (default: the first in the settings, else webcam 0)"
+    )
+    parser.add_argument("--signer", metavar="NAME", help="default: signer-1, signer-2 and so on")
+    parser.add_argument("--letters", metavar="LETTERS", help="such as RU or R,U,NONE (default: A to Z, then NONE)")
+    parser.add_argument("--seconds", type=float, default=3.0, help="how long each is recorded (default: 3)")
+    parser.add_argument("--no-window", action="store_true", help="prompt in the terminal alone")
+
+
+def run(args: argparse.Namespace, settings: Settings) -> None:
+    labels = _labels(args.letters)
+    if not 0.1 <= args.seconds <= 60:
+        raise IsyaratError("--seconds must lie between 0.1 and 60")
+    if args.signer is not None and not re.match(CAMERA_NAME, args.signer):
+        raise IsyaratError("--signer takes up to 64 letters, digits, dots, dashes and underscores, with no spaces")
+    known = settings.camera.sources
+    (source,) = known[:1] if known and not args.camera else parse_sources([args.camera or "0"], known)
+    recording = Recording(args.file, source.name, args.signer)
+    lesson = Lesson(labels, args.seconds, recording)
+    try:
+        with Worker(settings) as worker:
+            sightings = _prompted(lesson, worker.watch(source, pictures=not args.no_window))
+            if args.no_window:
+                for _ in sightings:
+                    pass
+            else:
+                _show(lesson, sightings, live=source.file is None)
+    except SourceError as error:
+        raise IsyaratError(f"{source.file or f'camera {source.name}'} {error}") from error
+    finally:
+        if recording.letters:
+            rows = sum(count for _, count in recording.letters)
+            _say(f"Saved {rows} hands of {recording.signer}, for {len(recording.letters)} of {len(labels)} signs.")
+            _say(f"To learn from them: isyarat train sign {shlex.quote(str(args.file))}")
+    if not recording.letters:
+        raise IsyaratError("nothing was saved: no sign was held to its end")
+
+
+def _labels(text: str | None) -> list[str]:
+    if text is None:
+        return [*string.ascii_uppercase, NO_LETTER]
+    if not re.fullmatch(r"[\s,]*[A-Za-z][A-Za-z\s,]*", text):
+        raise IsyaratError("--letters takes letters from A to Z and the word NONE, such as RU or R,U,NONE")
+    return re.findall(rf"\b{NO_LETTER}\b|[A-Z]", text.upper())
+
+
+def _prompted(lesson: Lesson, sightings: Iterator[Sighting]) -> Iterator[Sighting]:
+    said = None
+    for sighting in sightings:
+        lesson.see(sighting.frame)
+        if lesson.label is None:
+            return
+        if said != (said := (lesson.step, bool(lesson.rows))):
+            _say("  recording" if lesson.rows else f"{lesson.step + 1}/{len(lesson.labels)}  {_prompt(lesson.label)}")
+        yield sighting
+
+
+def _show(lesson: Lesson, sightings: Iterator[Sighting], *, live: bool) -> None:
+    from isyarat.producers.camera.window import Caption, Window
+
+    poses = average_poses()
+    keys = {" ": lesson.pause, "b": lesson.back, "s": lesson.skip}
+    with closing(Window()) as window:
+        for sighting in sightings:
+            label = lesson.label or ""
+            text = _prompt(label)
+            if lesson.paused:
+                text = "Paused"
+            elif sighting.frame.points is None:
+                text = "Raise one hand"
+            elif lesson.ready and label != NO_LETTER:
+                text = "Recording: turn it a little"
+            hint = f"{lesson.step + 1} of {len(lesson.labels)}.   Space pauses, B goes back, S skips, Q quits"
+            caption = Caption("-" if label == NO_LETTER else label, text, hint, lesson.progress, poses.get(label))
+            key = window.show(sighting, caption, live=live)
+            if key == "q":
+                return
+            if key in keys:
+                keys[key]()
+
+
+def _prompt(label: str) -> str:
+    return _PROMPTS.get(label, f"Sign {label} and hold it")
+
+
+def _say(line: str) -> None:
+    print(line, file=sys.stderr)

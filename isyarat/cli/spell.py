@@ -1,0 +1,109 @@
+"""`isyarat spell`: read fingerspelling with no broker, through the same records and stage as on Kafka."""
+
+import argparse
+import logging
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from isyarat.cli.output import Printer, add_format
+from isyarat.errors import IsyaratError
+from isyarat.events import Event, Tick, from_ms, to_ms
+from isyarat.hands import Packer
+from isyarat.infra.settings import Settings
+from isyarat.models.sign import SignModel
+from isyarat.processors import sign
+from isyarat.processors.stage import Batch, Received, Stage
+from isyarat.producers.camera.takes import Reader, Take, find_takes
+
+log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "sources",
+        nargs="+",
+        metavar="SOURCE",
+        help="a webcam's number, a stream's URL, a camera in the settings, a video, photos, or a landmark CSV (or -)",
+    )
+    parser.add_argument("--frames", action="store_true", help="print the letter of each row, photo or frame instead")
+    parser.add_argument("--show", action="store_true", help="open a window with the hand, its letter and the text")
+    parser.add_argument("--model", type=Path, metavar="DIR", help="a folder that `isyarat train sign` made")
+    add_format(parser)
+
+
+def run(args: argparse.Namespace, settings: Settings) -> None:
+    if args.model:
+        settings = replace(settings, sign=replace(settings.sign, model=args.model))
+    takes = find_takes(args.sources, settings)
+    stop = threading.Event()
+    if takes[0].is_camera:
+        from isyarat.infra.role import stop_on_signals
+
+        # Ctrl-C is how a live camera ends, and its last word must still be closed.
+        stop = stop_on_signals()
+    printer = Printer(args.format)
+    with ExitStack() as stack:
+        screen = None
+        if args.show:
+            from isyarat.producers.camera.screen import Screen
+
+            screen = stack.enter_context(closing(Screen(SignModel.from_settings(settings), stop)))
+        reader = stack.enter_context(closing(Reader(settings, stop, screen.show if screen else None)))
+        if args.frames:
+            for rows in _letters(takes, reader, SignModel.from_settings(settings)):
+                printer.write(rows)
+        else:
+            stage = sign.build(settings)
+            for events in (events for take in takes if not stop.is_set() for events in _signs(take, reader, stage)):
+                printer.write(events)
+                if screen:
+                    screen.note(events)
+        if screen:
+            screen.linger()
+
+
+def _letters(takes: list[Take], reader: Reader, model: SignModel) -> Iterator[list[dict[str, Any]]]:
+    named = len(takes) > 1 or bool(takes[0].photos)
+    timed = any(not (take.photos or take.is_table) for take in takes)
+    for take in takes:
+        for batch in reader.frames(take):
+            yield [
+                {"letter": letter, "confidence": round(confidence, 3)}
+                | ({"t_ms": frame.t_ms} if timed else {})
+                | ({"file": name} if named else {})
+                for (name, frame), (letter, confidence) in zip(
+                    batch, model.read([frame for _, frame in batch]), strict=True
+                )
+            ]
+
+
+def _signs(take: Take, reader: Reader, stage: Stage[Any, Any]) -> Iterator[Sequence[Event]]:
+    def now() -> datetime:
+        # A recording has no date, and a fixed one gives it the same ids on every run.
+        return datetime.now(UTC) if take.is_camera else from_ms(0)
+
+    def step(records: Sequence[Event]) -> Sequence[Event]:
+        at, due = to_ms(now()), stage.deadline(state)
+        if due is not None and due <= at:
+            records = [*records, Tick()]
+        return stage.step([Batch([Received(record, at) for record in records], state)]) if records else []
+
+    state, packer, hands = stage.state_type(), Packer(take.source.name, now()), False
+    try:
+        for frames in reader.sequence(take):
+            hands = hands or any(frame.points is not None for frame in frames)
+            yield step([record for frame in frames for record in packer.add(frame)])
+    except IsyaratError:
+        # A camera that vanishes still gets its word closed. A file that is wrong halfway must not give half a word.
+        if take.is_camera:
+            yield step([packer.close()])
+        raise
+    yield step([packer.close()])
+    if not hands:
+        log.warning("%s: no hand was seen", take.name)
