@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from datetime import UTC, datetime
+from datetime import datetime
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _URL_LOGIN = re.compile(r"(?<=://)[^/\s]*@")
@@ -20,25 +20,22 @@ def scrub(text: str) -> str:
 
 
 class _Formatter(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return printable(scrub(super().format(record)), keep_lines=True)
-
-
-class _JsonFormatter(logging.Formatter):
-    def __init__(self, role: str) -> None:
+    def __init__(self, role: str, form: str) -> None:
         super().__init__()
-        self._role = role
+        self._role, self._form = role, form
 
     def format(self, record: logging.LogRecord) -> str:
-        time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
-        message = scrub(super().format(record))
+        message = scrub(super().format(record)).removeprefix(f"{self._role}: ")
+        when = datetime.fromtimestamp(record.created).astimezone()
+        if self._form == "text":
+            return f"{when:%H:%M:%S} {self._role}: {printable(message, keep_lines=True)}"
+        time = when.isoformat(timespec="milliseconds")
         return json.dumps({"time": time, "level": record.levelname.lower(), "role": self._role, "message": message})
 
 
 def configure_logging(role: str, *, verbose: bool = False, form: str = "text") -> None:
     handler = logging.StreamHandler()
-    text = _Formatter(f"%(asctime)s {role}: %(message)s", "%H:%M:%S")
-    handler.setFormatter(_JsonFormatter(role) if form == "json" else text)
+    handler.setFormatter(_Formatter(role, form))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("isyarat").setLevel(logging.DEBUG if verbose else logging.INFO)
     # The Kafka clients log every retry as an error. We report what lasts, in our own words.

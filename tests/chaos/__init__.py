@@ -1,0 +1,1 @@
+"""Both pipelines under load on real Kafka and Redis, while faults are injected. `make chaos` runs it in full."""

@@ -1,0 +1,33 @@
+import pytest
+
+from tests.chaos.trial import EVERY_OTHER_ROLE, Trial
+
+
+@pytest.mark.timeout(600)
+def test_nothing_is_lost_or_doubled(tmp_path):
+    plan = [
+        "poison",
+        "kill_worker market",
+        "repeat_and_reorder",
+        "freeze_worker sign",
+        "kill_role consume webhook",
+        "restart_redis",
+        "break_inference market",
+        "camera_clock_jumps",
+        "restart_kafka",
+        "kill_role produce news",
+        "worker_joins_and_leaves sign",
+        "kill_worker sign",
+    ]
+    with Trial(tmp_path, seed=1, others=EVERY_OTHER_ROLE) as trial:
+        assert trial.run(plan).problems == [], (tmp_path / "roles.log").read_text()
+
+
+def test_the_check_fails_when_input_is_acked_early(tmp_path):
+    with Trial(tmp_path, seed=1, ack_early=True) as trial:
+        trial.run(["camera_restarts", "camera_restarts", "kill_all_workers"], settle_s=0)
+        # Some seconds more, so that what is missing cannot just be late.
+        trial.cluster.wait_until_acked("market")
+        problems = trial.judge(settle_s=8)
+    assert any("headlines sent are not in Redis" in problem for problem in problems)
+    assert any("lost in the `signs` topic" in problem for problem in problems)

@@ -1,0 +1,114 @@
+"""One contract, which Kafka and the file both keep."""
+
+import time
+from contextlib import closing
+
+import pytest
+from aiokafka.partitioner import DefaultPartitioner
+
+from isyarat.errors import IsyaratError
+from isyarat.infra import file_bus
+from isyarat.infra.file_bus import FileBus
+from isyarat.infra.kafka.admin import admin_client, differing_configs, ensure_topics
+from isyarat.infra.settings import load_settings
+from isyarat.infra.topics import DAY_MS, topics
+from tests.harness import eventually
+
+
+@pytest.fixture(params=["kafka", "file"])
+def bus(request, tmp_path):
+    return request.getfixturevalue("stack").bus if request.param == "kafka" else FileBus(tmp_path)
+
+
+def write(bus, *values, topic="alerts"):
+    with closing(bus.publisher()) as publisher:
+        for value in values:
+            publisher.write(topic, b"key", value)
+        publisher.flush()
+
+
+def take(subscription, count):
+    values = []
+    eventually(lambda: values.extend(record.value for record in subscription.poll(0.2)) or len(values) >= count)
+    return values
+
+
+def test_read_gives_a_range_with_the_brokers_time(bus):
+    assert list(bus.read("alerts")) == []
+    write(bus, b"0", None, b"", b"3")
+    assert [(record.offset, record.value) for record in bus.read("alerts", 0, 1, 3)] == [(1, None), (2, b"")]
+    assert all(abs(record.at / 1000 - time.time()) < 120 for record in bus.read("alerts"))
+
+
+@pytest.mark.parametrize(
+    ("start", "wanted"),
+    [("earliest", b"abc"), ("latest", b"c"), ({("alerts", 0): 1}, b"bc"), ({("alerts", 0): 99}, b"abc")],
+)
+def test_where_a_reader_starts(bus, start, wanted):
+    write(bus, b"a", b"b")
+    with closing(bus.subscribe(["alerts"], start=start)) as subscription:
+        write(bus, b"c")
+        assert b"".join(take(subscription, len(wanted))) == wanted
+        assert subscription.lag() == {("alerts", 0): 0}
+
+
+def test_a_group_starts_where_it_enrolled_and_goes_on_from_its_commit(bus):
+    write(bus, b"old")
+    bus.enrol("g", "alerts", next(bus.read("alerts")).at + 1)
+    write(bus, b"a")
+    bus.enrol("g", "alerts", 0)
+    with closing(bus.subscribe(["alerts"], group="g")) as subscription:
+        assert take(subscription, 1) == [b"a"]
+        subscription.commit()
+        write(bus, b"b")
+        assert take(subscription, 1) == [b"b"]
+    with closing(bus.subscribe(["alerts"], group="g")) as subscription:
+        assert take(subscription, 1) == [b"b"]
+
+
+def test_both_kafka_clients_send_a_key_to_the_same_partition(stack):
+    for number in range(200):
+        stack.publisher.write("landmarks", f"loket-{number}é".encode(), b"x")
+    stack.publisher.flush()
+    records, partitions = list(stack.bus.read("landmarks")), [0, 1, 2]
+    assert len(records) == 200
+    assert all(record.partition == DefaultPartitioner()(record.key, partitions, partitions) for record in records)
+
+
+def test_topics_have_their_partitions_and_retention_and_follow_the_settings(stack, monkeypatch):
+    def differing(settings):
+        with admin_client(settings) as admin:
+            return differing_configs(admin, {settings.kafka.prefix + n: topic for n, topic in topics(settings).items()})
+
+    with closing(stack.bus.subscribe([])) as reader:
+        sizes = {name: len(reader.partitions([name])) for name in ("headlines", "sentiment", "landmarks", "state.sign")}
+    assert sizes == {"headlines": 3, "sentiment": 1, "landmarks": 3, "state.sign": 3}
+    assert differing(stack.settings) == {}
+    monkeypatch.setenv("ISYARAT_RETENTION_MARKET_DAYS", "90")
+    assert differing(load_settings())[stack.settings.kafka.prefix + "alerts"] == {"retention.ms": str(90 * DAY_MS)}
+    ensure_topics(load_settings(), update=True)
+    eventually(lambda: differing(load_settings()) == {})
+
+
+def test_by_default_no_topic_keeps_sign_data_for_a_day():
+    for name in ("landmarks", "signs", "state.sign", "dead-letters"):
+        configs = topics(load_settings())[name].configs()
+        assert "delete" in configs["cleanup.policy"]
+        assert 0 < int(configs["retention.ms"]) + int(configs["segment.ms"]) < DAY_MS
+
+
+def test_a_split_sentiment_topic_is_refused(stack):
+    with admin_client(stack.settings) as admin:
+        admin.create_partitions({stack.settings.kafka.prefix + "sentiment": 2})
+    with pytest.raises(IsyaratError, match="must have one"):
+        eventually(lambda: ensure_topics(stack.settings), seconds=10)
+
+
+def test_the_file_loses_the_very_bytes_of_expired_signs(tmp_path, monkeypatch):
+    bus = FileBus(tmp_path / "bus")
+    write(bus, b"RAHASIA" * 999, topic="signs")
+    write(bus, b"news")
+    tomorrow = time.time() + 86_400
+    monkeypatch.setattr(file_bus.time, "time", lambda: tomorrow)
+    assert [record.value for record in bus.subscribe(["signs", "alerts"]).poll(0)] == [b"news"]
+    assert not any(b"RAHASIA" in file.read_bytes() for file in (tmp_path / "bus").iterdir())

@@ -1,0 +1,74 @@
+from pathlib import Path
+
+import pytest
+
+from isyarat.errors import IsyaratError
+from isyarat.infra.settings import Settings, find_file, load_settings
+
+
+def load(tmp_path, text="", encoding="utf-8", **environ):
+    file = tmp_path / "conf" / "isyarat.toml"
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(text, encoding=encoding)
+    return load_settings(file, environ)
+
+
+def test_nothing_gives_the_defaults(tmp_path):
+    assert load(tmp_path) == load_settings(None, {}) == Settings()
+
+
+def test_a_variable_wins_over_the_file(tmp_path):
+    settings = load(
+        tmp_path,
+        '[kafka]\npartitions = 2\nprefix = "a."\n[redis]\nurl = "redis://x"',
+        ISYARAT_KAFKA_PARTITIONS="12",
+        ISYARAT_KAFKA_BROKERS="a:1, b:2",
+        ISYARAT_KAFKA_TLS="true",
+        ISYARAT_REDIS_URL="",
+        ISYARAT_REDIS_PREFIX="007",
+        ISYARAT_NEWS_SOURCES="[]",
+    )
+    kafka = settings.kafka
+    assert (kafka.partitions, kafka.prefix, kafka.brokers, kafka.tls) == (12, "a.", ["a:1", "b:2"], True)
+    assert (settings.redis.url, settings.redis.prefix, settings.news.sources) == (None, "007", [])
+
+
+def test_paths_follow_the_file_and_variables_follow_the_shell(tmp_path):
+    settings = load(tmp_path, '[local]\ndata_dir = "data"', ISYARAT_LOCAL_CACHE_DIR="cache")
+    assert (settings.local.data_dir, settings.local.cache_dir) == (tmp_path / "conf/data", tmp_path / "cache")
+
+
+def test_a_file_saved_by_notepad(tmp_path):
+    assert load(tmp_path, "[kafka]\r\npartitions = 2\r\n", "utf-8-sig").kafka.partitions == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "environ", "message"),
+    [
+        ('[kafka]\nbroker = "a:1"', {}, "`kafka.broker` is not a setting; did you mean kafka.brokers"),
+        ("[kafak]", {}, "`kafak` is not a setting"),
+        ("[kafka]\npartitions = 0", {}, r"isyarat.toml: .*>= 1.*kafka.partitions"),
+        ("[kafka", {}, "not valid TOML.*line 1|not valid TOML.*end of document"),
+        ("kafka = 3", {"ISYARAT_KAFKA_TLS": "true"}, "Expected `object`"),
+        ('[kafka]\nusername = "a"', {}, "go together"),
+        ("[local]\ndata_dir = 3", {}, "a path in quotes"),
+        ("", {"ISYARAT_KAFKA_BROKER": "a:1"}, "did you mean ISYARAT_KAFKA_BROKERS"),
+        ("", {"ISYARAT_KAFKA_PARTITIONS": "many"}, "^ISYARAT_KAFKA_PARTITIONS: "),
+    ],
+)
+def test_a_fault_is_named(tmp_path, text, environ, message):
+    with pytest.raises(IsyaratError, match=message):
+        load(tmp_path, text, **environ)
+
+
+def test_which_file_is_read():
+    assert find_file(None, {}) is None
+    Path("isyarat.toml").touch()
+    assert find_file(None, {}) == Path("isyarat.toml")
+    assert find_file(None, {"ISYARAT_CONFIG": "b.toml"}) == Path("b.toml")
+    assert find_file(Path("c.toml"), {"ISYARAT_CONFIG": "b.toml"}) == Path("c.toml")
+
+
+def test_a_missing_file_is_one_line(cli):
+    done = cli("tail", "alerts", "--config", "none.toml", check=False)
+    assert (done.returncode, done.stderr) == (1, "isyarat: none.toml: No such file or directory\n")
