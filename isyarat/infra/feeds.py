@@ -30,7 +30,11 @@ _TAG = re.compile(
 _BREAK = re.compile(r"</?(?:br|p|div|li|h\d)\b", re.IGNORECASE)
 # With its semicolon only, or `R&regulasi` would get a trademark sign.
 _ENTITY = re.compile(r"&#?\w+;")
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x9f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+# A joiner after an emoji is part of the picture.
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0e-\x1b\x7f-\x9f\xad\u200b\u200c\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
+    "|(?<![\u2600-\u27bf\ufe0f\U0001f000-\U0001faff])\u200d"
+)
 
 
 class Item(NamedTuple):
@@ -123,7 +127,7 @@ def read_saved_feed(stream: IO[bytes], name: str, on_bad_row: OnBadRow) -> Itera
         raise IsyaratError(f"{name}: a feed may have {MAX_FEED_BYTES:,} bytes; for more, use CSV or JSON Lines")
     try:
         items, whole = parse_feed(body)
-    except ValueError as error:
+    except (ValueError, OverflowError, LookupError) as error:
         raise IsyaratError(f"{name}: {error}") from error
     for number, item in enumerate(items, 1):
         try:

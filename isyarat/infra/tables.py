@@ -19,11 +19,16 @@ from isyarat.errors import IsyaratError
 MAX_LINE = 1_000_000
 HEADER_LINES = 50
 
+_TITLE_LINES = 3
 _DELIMITERS = ",;\t|"
 # A table of one column has no delimiter, so that a comma in a cell needs no quotes.
 _NO_DELIMITER = "\x1f"
 _TABLE_SUFFIXES = {".csv", ".tsv"}
-_JSON_START = re.compile(r'\s*(?:\{|(\[))\s*(?:$|(?(1)[{"]\s*(?:$|\S.*[,\]]\s*$)|"))')
+_JSON_SUFFIXES = {".jsonl", ".ndjson"}
+_JSON_OBJECT = re.compile(r"""\s*\{\s*(?:["'}]|\w+\s*:)""")
+_JSON_DOCUMENT = re.compile(r"""\s*(?:[\[{]\s*$|\[\s*(?:[{\]]|"[^"]*"\s*(?:,|\]\s*$)))""")
+_FENCE = re.compile(r"```\w*\s*")
+_COMMENT = re.compile(r"\s*(?://|# )")
 _PADDING = re.compile(r'(?<=") +(?=[,;|\r\n]|$)')
 
 Columns = Mapping[str, Sequence[str]]
@@ -103,20 +108,21 @@ def parse_rows(
             break
     else:
         return
-    if json_start := _JSON_START.match(head[-1]):
-        if json_start[1] or head[-1].strip() == "{":
-            raise IsyaratError(f"{name}: JSON must have one object on each line; `jq -c '.[]'` turns a list into that")
-        yield from _json_rows(chain(head, lines), name, layout)
-        return
+    if _JSON_DOCUMENT.match(head[-1]):
+        raise IsyaratError(f"{name}: JSON must have one object on each line; `jq -c '.[]'` turns a list into that")
 
     # A slow pipe must get its first answer before its second line, so look no further than what has come.
     waiting = start.count(b"\n") - len(head) if is_live(path) else HEADER_LINES
     head += islice(lines, max(0, min(waiting, HEADER_LINES)))
-    if found := _find_header(head, layout):
-        at, delimiter, header = found
-        records = _records(chain(head[at + 1 :], lines), at + 1, delimiter, name, on_bad_row)
-        yield from layout.rows(header, records, name)
-    elif plain and not _TABLE_SUFFIXES.intersection(map(str.lower, path.suffixes)) and not _looks_like_table(head):
+    suffixes = set(map(str.lower, path.suffixes))
+    opening = next((line for line in head if line.strip() and not _COMMENT.match(line)), "")
+    if _JSON_OBJECT.match(opening) or suffixes & _JSON_SUFFIXES:
+        yield from _json_rows(chain(head, lines), name, layout)
+    elif found := _find_header(head, layout):
+        at, delimiter = found
+        records = _records(chain(head[at:], lines), at, delimiter, name, on_bad_row)
+        yield from layout.rows(next(records, (0, []))[1], records, name)
+    elif plain and not suffixes & _TABLE_SUFFIXES and not _looks_like_table(head):
         for number, line in enumerate(chain(head, lines), 1):
             if text := line.strip():
                 yield Row(number, {plain: text}, name)
@@ -151,14 +157,17 @@ class _Layout:
         places = self.places(header)
         return [name for name in self._required if name not in places]
 
-    def fit(self, cells: Sequence[str]) -> int:
-        """How many of our columns this row names, or 0 if it cannot be the header."""
-        return 0 if self.missing(cells) else len(self.places(cells))
+    def fit(self, cells: Sequence[str]) -> tuple[int, ...]:
+        """Higher for a row that is likelier to be the header, and empty for one that cannot be."""
+        if self.missing(cells) or not (places := self.places(cells)):
+            return ()
+        ranks = (list(map(_fold, self._columns[name])).index(_fold(cells[place])) for name, place in places.items())
+        return len(places), -sum(ranks), len(cells)
 
     def describe(self, missing: Sequence[str]) -> str:
         if len(missing) > 1:
             return ", ".join(f"`{name}`" for name in missing[:6]) + (" and more" if len(missing) > 6 else "")
-        return " or ".join(f"`{spelling}`" for spelling in self._columns[missing[0]][:6])
+        return " or ".join(f"`{spelling}`" for spelling in self._columns[missing[0]][:3])
 
     def no_header(self, origin: str, rows: Sequence[Sequence[str]]) -> IsyaratError:
         nearest = max(rows, key=lambda cells: (len(self.places(cells)), len(cells) > 1), default=[])
@@ -166,6 +175,8 @@ class _Layout:
         return IsyaratError(f"{origin}: no header names the column {wanted}; found: {', '.join(nearest)[:200]}")
 
     def rows(self, header: list[str], records: Iterable[tuple[int, list[str]]], origin: str) -> Iterator[Row]:
+        if self.missing(header):
+            raise self.no_header(origin, [header])
         places, width = self.places(header), len(header)
         folded = [_fold(cell) for cell in header]
         for place in places.values():
@@ -190,9 +201,13 @@ def _lines(stream: io.BufferedReader, name: str) -> Iterator[str]:
     for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), 1):
         if len(line) > MAX_LINE:
             raise _error(name, number, f"the line has over {MAX_LINE:,} characters")
-        if "\0" in line or (not line.isascii() and re.search("[\udc80-\udcff]", line)):
+        if not line.isascii() and re.search("[\udc80-\udcff]", line):
             raise _error(name, number, "not UTF-8 text; save the file as UTF-8 (in Excel: CSV UTF-8, or xlsx)")
-        yield line.lstrip("\ufeff")
+        if "\0" in line:
+            raise _error(name, number, "it holds a NUL byte, so the file is damaged or is not UTF-8 text")
+        line = line.lstrip("\ufeff")
+        # A table copied from a chat or a README brings its code fence along.
+        yield "\n" if line.startswith("```") and _FENCE.fullmatch(line) else line
 
 
 def _split(line: str, delimiter: str) -> list[str]:
@@ -202,16 +217,21 @@ def _split(line: str, delimiter: str) -> list[str]:
         return []
 
 
-def _find_header(head: list[str], layout: _Layout) -> tuple[int, str, list[str]] | None:
-    """The line that names most of our columns. A title above the header may well name one."""
-    best, found = (0, 0), None
+def _find_header(head: list[str], layout: _Layout) -> tuple[int, str] | None:
+    """The place and delimiter of the line that fits best. A title above the header may well name a column too."""
+    best: tuple[int, ...] = ()
+    found, above = None, 0
     for at, line in enumerate(head):
         for delimiter in (_NO_DELIMITER, *filter(line.__contains__, _DELIMITERS)):
             cells = _split(line, delimiter)
-            # A sentence that opens with a column's name and a comma is no header.
-            prose = at > 0 and len(cells) == 2 and ", " in line and len(cells[1].split()) > 2
-            if (fit := layout.fit(cells)) and not prose and (fit, len(cells)) > best:
-                best, found = (fit, len(cells)), (at, delimiter, cells)
+            fit = layout.fit(cells)
+            # Among plain lines, one may be a column's name, or open with one and a comma.
+            prose = (len(cells) == 1 and above > _TITLE_LINES) or (
+                above > 0 and ", " in line and fit[:1] == (1,) and any(len(cell.split()) > 2 for cell in cells)
+            )
+            if fit > best and not prose:
+                best, found = fit, (at, delimiter)
+        above += bool(line.strip())
     return found
 
 
@@ -268,7 +288,7 @@ def _json_rows(lines: Iterable[str], name: str, layout: _Layout) -> Iterator[Row
         return {ours: keys[place] for ours, place in layout.places(keys).items()}, layout.missing(keys)
 
     for number, line in enumerate(lines, 1):
-        if not line.strip():
+        if not line.strip() or _COMMENT.match(line):
             continue
         try:
             item = decode(line)
@@ -296,8 +316,8 @@ def _workbook_rows(stream: io.BufferedReader, name: str, layout: _Layout) -> Ite
     found = False
     for origin, records in read_sheets(stream, name):
         head = list(islice(records, HEADER_LINES))
-        fits = [(layout.fit(cells), len(cells)) for _, cells in head]
-        if not fits or not max(fits)[0]:
+        fits = [layout.fit(cells) for _, cells in head]
+        if not any(fits):
             passed_over += [cells for _, cells in head]
             continue
         found, at = True, fits.index(max(fits))

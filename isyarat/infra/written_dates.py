@@ -48,6 +48,7 @@ _DIGIT_DAY = re.compile(r"(?<![\d:.])(\d{4}|\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d?)(
 _DOTTED_TIME = re.compile(r"(?<![\d:.])(\d\d?)\.(\d\d)(?:\.(\d\d))?(?![\d.])")
 # dateutil reads `GMT+7` the POSIX way, as seven hours behind.
 _ZONE_OFFSET = re.compile(r"\b(?:GMT|UTC) ?(?=[+-]\d)", re.IGNORECASE)
+_NAMED_OFFSET = re.compile(r"([+-]\d\d:?\d\d) (?:\(.*\)|WIB|WITA|WIT)$")
 _ZONE_NAME = re.compile(rf"(?<![a-z])(?:{'|'.join(ZONES)})\b", re.IGNORECASE)
 # Mail's date format, which RSS uses, also allows these.
 _RFC_822_HOURS = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
@@ -81,7 +82,7 @@ def parse_written(text: str, now: datetime | None) -> datetime:
 
 
 def _absolute(text: str, now: datetime | None) -> datetime:
-    text = _NOISE.sub(" ", text)
+    text = _NOISE.sub(" ", _NAMED_OFFSET.sub(r"\1", text))
     if digits := _DIGIT_DAY.search(text):
         # Three numbers with dots after a written day are its time.
         is_time = digits[2] == "." and re.search(r"\d{4}", text[: digits.start()])

@@ -7,7 +7,7 @@ from urllib.parse import urljoin
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from isyarat.errors import IsyaratError
-from isyarat.infra.feeds import Item
+from isyarat.infra.feeds import Item, clean_title
 from isyarat.infra.http import Response
 from isyarat.infra.settings.news import Source
 
@@ -33,7 +33,7 @@ def parse_listing(response: Response, source: Source) -> tuple[list[Item], str]:
     with suppress(ValueError):
         base = urljoin(base, _attribute(page.css_first("base[href]"), "href"))
     items = [_item(node, source) for node in page.css(source.items or "")]
-    return [item for item in items if item.title.strip()], base
+    return [item for item in items if clean_title(item.title)], base
 
 
 def _item(node: LexborNode, source: Source) -> Item:

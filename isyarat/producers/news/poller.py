@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from msgspec.structs import replace
 from prometheus_client import Counter, Gauge
 
+from isyarat.errors import IsyaratError
 from isyarat.events import WIB, Headline
 from isyarat.infra import health
 from isyarat.infra.dates import parse_date
@@ -74,12 +75,13 @@ class Poller:
             if response := self._fetcher.fetch():
                 self._take_in(response)
         except HttpError as error:
-            POLLS.labels(self._label, "failed").inc()
-            self._failures += 1
-            # What failed may have been a stand-in for the feed, so "not modified" would prove nothing.
-            self._fetcher.remember(None)
-            wait_s = backoff(self._failures, self._interval_s, max(LONGEST_BACKOFF_S, self._interval_s))
-            return str(error), max(wait_s, error.retry_after_s, self._fetcher.crawl_delay_s)
+            return str(error), max(self._back_off(), error.retry_after_s)
+        except IsyaratError:
+            raise
+        except Exception as error:
+            # A page that trips one of the parsers is this source's fault, and must not stop the others.
+            log.debug("%s could not be read", self._label, exc_info=True)
+            return f"its answer cannot be read ({type(error).__name__})", self._back_off()
         POLLS.labels(self._label, "changed" if response else "unchanged").inc()
         self._failures = 0
         wait_s = max(self._interval_s - (time.monotonic() - started), self._interval_s / 2, self._fetcher.crawl_delay_s)
@@ -87,12 +89,21 @@ class Poller:
             return f"stale: its newest story is from {self._newest.astimezone(WIB):%Y-%m-%d %H:%M} WIB", wait_s
         return self._flaw, wait_s
 
+    def _back_off(self) -> float:
+        POLLS.labels(self._label, "failed").inc()
+        self._failures += 1
+        # What failed may have been a stand-in for the feed, so "not modified" would prove nothing.
+        self._fetcher.remember(None)
+        wait_s = backoff(self._failures, self._interval_s, max(LONGEST_BACKOFF_S, self._interval_s))
+        return max(wait_s, self._fetcher.crawl_delay_s)
+
     def _take_in(self, response: Response) -> None:
         now = datetime.now(UTC)
         items, base, whole = self._read(response)
         headlines = self._headlines(items, base, now)
         # Oldest first, as they happened. Sources list the newest first.
-        headlines = sorted(headlines[::-1], key=lambda headline: headline.published_at or now)
+        headlines.reverse()
+        headlines.sort(key=lambda headline: headline.published_at or now)
         queued, turned_away = self._backlog.add(headlines)
         STORIES.labels(self._label).inc(queued)
         log.debug("%s: %d stories, %d of them new", self._label, len(headlines), queued)
