@@ -60,7 +60,7 @@ def run(args: argparse.Namespace, settings: Settings) -> None:
         if recording.letters:
             rows = sum(count for _, count in recording.letters)
             _say(f"Saved {rows} hands of {recording.signer}, for {len(recording.letters)} of {len(labels)} signs.")
-            _say(f"To learn from them: isyarat train sign {shlex.quote(str(args.file))}")
+            _say(f"To learn from them: isyarat train sign {shlex.quote(str(args.file))} --adapt")
     if not recording.letters:
         raise IsyaratError("nothing was saved: no sign was held to its end")
 

@@ -20,9 +20,8 @@ _TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_C
 
 # Only FFmpeg's log says why a stream would not open. It also quotes the URL, so we pass on our own words, never its.
 _CAUSES = {
-    b"401 Unauthorized": "refused the user or password",
-    b"(Unauthorized)": "refused the user or password",
-    b"403 Forbidden": "refused access",
+    b"Unauthorized": "refused the user or password",
+    b"Forbidden": "refused access",
     b"Not Found": "has no stream at that path",
     b"Connection refused": "refused the connection; check its address and port",
     b"No route to host": "is not on the network",
@@ -80,7 +79,8 @@ def _open_live(source: CameraSource) -> cv2.VideoCapture:
         log.seek(0)
         said = log.read()
     if not capture.isOpened():
-        raise IsyaratError(next((cause for sign, cause in _CAUSES.items() if sign in said), "gave no video"))
+        causes = (cause for sign, cause in _CAUSES.items() if sign in said)
+        raise IsyaratError(next(causes, "gave no video; check the path, user and password in its URL"))
     return capture
 
 

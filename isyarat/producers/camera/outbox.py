@@ -55,7 +55,7 @@ class Outbox:
     def put_from_file(self, record: Landmarks) -> None:
         """Never drops: a full backlog holds up the file."""
         with self._changed:
-            while len(self._from_files) >= _FILE_RECORDS and not self._halt.is_set():
+            while len(self._from_files) + self._in_flight >= _FILE_RECORDS and not self._halt.is_set():
                 self._changed.wait(0.1)
             self._from_files.append(_Waiting(record, time.monotonic()))
             self._changed.notify_all()

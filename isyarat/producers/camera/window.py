@@ -65,7 +65,7 @@ class Window:
         code = cv2.waitKey(max(1, round(1000 * seconds)))
         key = chr(code & 0xFF).lower() if code >= 0 else ""
         try:
-            closed = cv2.getWindowProperty(_TITLE, cv2.WND_PROP_VISIBLE) < 1
+            closed = cv2.getWindowProperty(_TITLE, cv2.WND_PROP_VISIBLE) == 0
         except cv2.error:
             closed = True
         return "q" if closed or key == _ESCAPE else key

@@ -1,0 +1,129 @@
+"""The camera role, on real streams over loopback."""
+
+import logging
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+
+import psutil
+import pytest
+from prometheus_client import REGISTRY
+
+from isyarat.errors import IsyaratError
+from isyarat.events import decode
+from isyarat.infra import health
+from isyarat.infra.file_bus import FileBus
+from isyarat.infra.settings import Settings
+from isyarat.infra.settings.camera import CameraSettings, CameraSource
+from isyarat.producers import camera
+from tests.camera.streams import Stream
+from tests.harness import eventually
+
+
+@pytest.fixture
+def bus(tmp_path):
+    return FileBus(tmp_path / "bus")
+
+
+def records(bus, name):
+    return [decode("landmarks", record.value) for record in bus.read("landmarks") if record.key == name.encode()]
+
+
+def metric(name, **labels):
+    return REGISTRY.get_sample_value(f"isyarat_camera_{name}", labels) or 0
+
+
+def problem(name):
+    return health.status()["problems"].get(f"camera {name}", "")
+
+
+def workers(parent=None):
+    children = psutil.Process(parent).children()
+    return [child for child in children if child.status() != "zombie" and "worker_main" in " ".join(child.cmdline())]
+
+
+@contextmanager
+def serving(bus, streams, **options):
+    sources = [CameraSource(name=name, url=stream.url) for name, stream in streams.items()]
+    stop = threading.Event()
+    settings = Settings(camera=CameraSettings(sources=sources, **options))
+    role = threading.Thread(target=camera.run, args=[settings, bus, stop], daemon=True)
+    role.start()
+    try:
+        yield
+        assert role.is_alive()
+    finally:
+        stop.set()
+        role.join(5)
+    assert not role.is_alive()
+    assert not workers()
+
+
+def test_a_camera_that_stalls_harms_neither_the_others_nor_shutdown(bus, caplog, capfd):
+    caplog.set_level(logging.DEBUG, "isyarat")
+    with Stream() as well, Stream() as sick, serving(bus, {"well": well, "sick": sick}, stall_seconds=2):
+        eventually(lambda: records(bus, "well") and records(bus, "sick"))
+        assert not any("hunter2" in " ".join(worker.cmdline()) for worker in workers())
+        sick.mode, before = "stall", metric("frames_total", camera="well")
+        eventually(lambda: "sent no picture for 2 s" in problem("sick"))
+        eventually(lambda: records(bus, "sick")[-1].end)
+        assert metric("frames_total", camera="well") > before + 5
+        assert (metric("online", camera="well"), metric("online", camera="sick")) == (1, 0)
+        assert health.status()["status"] == "degraded"
+
+        sick.mode = "play"
+        eventually(lambda: len({record.started_at for record in records(bus, "sick")}) == 2)
+        assert not problem("sick")
+        sick.mode = "stall"
+    assert len(well.visits) == 1
+    assert [record.end for record in records(bus, "well")].count(True) == 1
+    assert "hunter2" not in caplog.text + str([record.value for record in bus.read("landmarks")])
+    assert capfd.readouterr() == ("", "")
+
+
+def test_an_absent_camera_is_retried_ever_more_slowly_and_a_crash_is_survived(bus):
+    with Stream(mode="cut") as stream, serving(bus, {"late": stream}):
+        eventually(lambda: len(stream.visits) >= 4)
+        first, _, third, fourth = stream.visits[:4]
+        assert third - first >= 1.5
+        assert fourth - third >= 2
+        stream.mode = "play"
+        eventually(lambda: records(bus, "late"))
+        workers()[0].kill()
+        eventually(lambda: "lost its tracking process" in problem("late"))
+
+
+def test_a_fast_camera_gives_its_newest_frames_and_the_rest_are_counted(bus):
+    def accounted():
+        return metric("frames_total", camera="fast") + metric("dropped_frames_total", camera="fast", reason="skipped")
+
+    with Stream(fps=60) as stream, serving(bus, {"fast": stream}, max_fps=5, stall_seconds=30):
+        eventually(lambda: metric("frames_total", camera="fast") >= 8)
+        stream.mode = "stall"
+        # The decoder holds the last picture or two until the next one starts.
+        eventually(lambda: stream.sent - 2 <= accounted() <= stream.sent, seconds=5)
+        assert metric("frames_total", camera="fast") < stream.sent / 5
+
+
+def test_files_drop_nothing_and_a_bad_one_stops_no_other(bus, empty_room, tmp_path):
+    (tmp_path / "bad.mp4").write_text("no video")
+    sources = [CameraSource(name="bad", file=tmp_path / "bad.mp4"), CameraSource(name="room", file=empty_room)]
+    with pytest.raises(IsyaratError, match=r"could not read .*bad\.mp4"):
+        camera.run(Settings(camera=CameraSettings(sources=sources, max_fps=5)), bus, threading.Event())
+    assert metric("frames_total", camera="room") == 60
+    assert [frame.t_ms for record in records(bus, "room") for frame in record.frames] == [0, 1000, 2000]
+    assert records(bus, "room")[-1].end
+
+
+def test_a_worker_stuck_in_a_read_does_not_outlive_its_parent():
+    with (
+        Stream(mode="stall") as stream,
+        subprocess.Popen([sys.executable, "-m", "isyarat", "spell", stream.url]) as parent,
+    ):
+        try:
+            eventually(lambda: stream.visits)
+            (worker,) = workers(parent.pid)
+        finally:
+            parent.kill()
+        eventually(lambda: not worker.is_running() or worker.status() == "zombie", seconds=5)
