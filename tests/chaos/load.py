@@ -1,4 +1,4 @@
-"""Steady input for both pipelines: headlines and cameras straight into Kafka, a feed, and a webhook to receive alerts."""
+"""Steady input for both pipelines: headlines and cameras sent to Kafka, a feed, and a webhook to receive alerts."""
 
 import json
 import random

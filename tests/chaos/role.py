@@ -5,13 +5,13 @@ import signal
 import sys
 import threading
 
-import onnxruntime
-
 from isyarat.cli.main import main
 from isyarat.infra.kafka.publisher import KafkaPublisher
 
 
 def break_inference(*_):
+    import onnxruntime
+
     def run(*_, **__):
         raise RuntimeError("a fault injected into inference")
 

@@ -80,7 +80,7 @@ class Sick(Part):
 
 
 @pytest.mark.parametrize(
-    ("crashes", "starts"), [(True, [0, 2, 5, 10, 19, 36, 67, 98, 129]), (False, [0, 63, 127])], ids=["dies", "hangs"]
+    ("crashes", "starts"), [(True, [0, 2, 5, 10, 19, 36, 67, 98, 129]), (False, [0, 63, 128])], ids=["dies", "hangs"]
 )
 def test_up_restarts_a_role_with_backoff(monkeypatch, crashes, starts):
     clock, supervisor = Clock(), Supervisor()

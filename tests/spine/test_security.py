@@ -49,6 +49,9 @@ def secure(tmp_path_factory):
         kafka.properties["listeners"] += more
         kafka.properties["advertised.listeners"] += more
         kafka.properties |= {
+            "listener.security.protocol.map": ",".join(
+                ["CONTROLLER:PLAINTEXT", *(f"{n}:{n}" for n in ("PLAINTEXT", *ports))]
+            ),
             "ssl.keystore.type": "PEM",
             "ssl.keystore.location": server,
             "ssl.truststore.type": "PEM",

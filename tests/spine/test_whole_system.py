@@ -49,6 +49,8 @@ def test_the_demo_gives_all_three_and_touches_nothing_of_the_users(tmp_path, mon
         monkeypatch.setenv("ISYARAT_REDIS_URL", f"redis://{address}")
         (scratch := tmp_path / "scratch").mkdir()
         monkeypatch.setenv("TMPDIR", str(scratch))
+        # ONNX Runtime's telemetry would leave a file there too, unless the demo itself turns it off.
+        monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
         log = tmp_path / "demo.log"
         with started("demo", "--format", "json", *options, log=log) as (demo, children):
             eventually(lambda: '"word":"HALO"' in log.read_text() and '"rule":' in log.read_text())
