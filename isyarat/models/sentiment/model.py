@@ -11,6 +11,7 @@ from tokenizers import Tokenizer
 
 from isyarat.errors import IsyaratError
 from isyarat.events import LABELS
+from isyarat.infra import health
 from isyarat.models.runtime import Device, open_session
 from isyarat.models.sentiment.cleaning import clean, has_words
 from isyarat.models.sentiment.folder import GRAPHS, TOKENIZER, read_manifest
@@ -31,12 +32,13 @@ class SentimentModel:
         if batch_size is not None and batch_size < 1:
             raise IsyaratError("the batch size must be at least 1")
         self.manifest = read_manifest(folder)
-        self._tokenizer = _open_tokenizer(folder / TOKENIZER, self.manifest.max_tokens)
+        self._tokenizer = open_tokenizer(folder / TOKENIZER, self.manifest.max_tokens)
         self._session = open_session(folder / GRAPHS[device], device, threads)
         self._batch_size = batch_size
         self._token_budget = TOKEN_BUDGET[device] * threads
         self.name = f"{self.manifest.name}@{self.manifest.digest[:8]}"
         self.provider: str = self._session.get_providers()[0]
+        health.note("sentiment model", self.name)
 
         # This first run also warms the session up.
         outputs = self.logits(["saham"]).shape[1]
@@ -85,7 +87,7 @@ def to_probabilities(logits: NDArray[np.float32], labels: Sequence[str], tempera
     return probabilities
 
 
-def _open_tokenizer(path: Path, max_tokens: int) -> Tokenizer:
+def open_tokenizer(path: Path, max_tokens: int) -> Tokenizer:
     # Tokenising is a small part of the work; a pool of threads on every core costs more than it saves.
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
     try:

@@ -4,7 +4,8 @@ import hashlib
 import logging
 import random
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, get_args
 
@@ -140,8 +141,7 @@ def export(
     write = _writer(model, tokenizer, tokens[0])
 
     out.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=out, prefix=".export-") as temporary:
-        draft = Path(temporary)
+    with _draft_folder(out) as draft:
         write(draft, manifest)
         _require_parity(draft, cleaned[: len(probes)], expected[: len(probes)])
 
@@ -168,6 +168,18 @@ def export(
         for file in FILES:
             (draft / file).replace(out / file)
     return manifest
+
+
+@contextmanager
+def _draft_folder(out: Path) -> Iterator[Path]:
+    """Drafts are opened many times over, which is no news for the log."""
+    runtime_log = logging.getLogger(open_session.__module__)
+    with tempfile.TemporaryDirectory(dir=out, prefix=".export-") as temporary:
+        runtime_log.disabled = True
+        try:
+            yield Path(temporary)
+        finally:
+            runtime_log.disabled = False
 
 
 def _writer(model: Any, tokenizer: Any, example: list[int]) -> Callable[[Path, Manifest], None]:

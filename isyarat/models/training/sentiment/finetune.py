@@ -20,7 +20,7 @@ from isyarat.models.training.sentiment.loop import CHECKPOINT, Examples, fit
 from isyarat.models.training.sentiment.pretrained import CLEANING_KEY, load_base, tokenise
 from isyarat.models.training.sentiment.progress import progress
 from isyarat.models.training.sentiment.recipe import Schedule
-from isyarat.models.training.sentiment.splits import Split, identity
+from isyarat.models.training.sentiment.splits import Split, identity, jaccard
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ def fine_tune(
     split: Split, base: str, cleaning: Cleaning, schedule: Schedule, out: Path
 ) -> tuple[Any, Any, list[dict[str, float]]]:
     model, tokenizer = load_base(base, schedule.seed)
-    log.info("%s", ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in describe(split).items()))
+    log.info("%s", ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in describe(split, tokenizer).items()))
     training, development = (examples(model, tokenizer, rows, cleaning) for rows in (split.train, split.development))
     with progress("training") as advance:
         return model, tokenizer, fit(model, training, development, schedule, out, advance)
@@ -51,13 +51,16 @@ def examples(model: Any, tokenizer: Any, rows: Sequence[Row], cleaning: Cleaning
     return Examples(tokenise(model, tokenizer, [row.text for row in rows], cleaning), targets)
 
 
-def describe(split: Split) -> dict[str, float]:
+def describe(split: Split, tokenizer: Any) -> dict[str, float]:
+    """The paper's Jaccard figure counts IndoBERT's tokens, over all rows that are not test rows."""
+    others = [*split.train, *split.development, *split.repeats]
     return {
         "training_rows": len(split.train),
         "development_rows": len(split.development),
         "test_rows": len(split.test),
-        "repeats_of_test_rows_dropped": split.repeats_dropped,
-        "jaccard": round(split.jaccard, 3),
+        "repeats_of_test_rows_dropped": len(split.repeats),
+        "jaccard_of_words": round(jaccard(others, split.test), 3),
+        "jaccard_of_tokens": round(jaccard(others, split.test, tokenizer.tokenize), 3),
     }
 
 
@@ -82,7 +85,7 @@ def publish(
     result = {
         "model": served.name,
         "recipe": recipe,
-        "split": describe(split),
+        "split": describe(split, tokenizer),
         "history": history,
         "development": evaluate.figures(development, split.development),
         "test": evaluate.figures(test, split.test),

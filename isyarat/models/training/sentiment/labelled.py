@@ -1,17 +1,20 @@
 """Reading users' headlines, with labels in Indonesian or English."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from isyarat.errors import IsyaratError
 from isyarat.events import LABELS, MAX_TITLE, Label
+from isyarat.infra.dates import parse_date
+from isyarat.infra.headline_files import COLUMNS, TITLE_SPELLINGS
 from isyarat.infra.tables import name_of, open_bytes, parse_rows, read_rows
 
-_TEXT = ("title", "judul", "headline", "judul berita", "text", "teks", "sentence", "kalimat", "berita", "tweet")
+_TEXT = (*TITLE_SPELLINGS, "sentence", "kalimat", "tweet")
 _COLUMNS = {
     "title": _TEXT,
     "label": ("label", "sentimen", "sentiment", "kelas", "class", "polarity"),
-    "date": ("published_at", "tanggal", "date", "waktu"),
+    "date": COLUMNS["date"],
 }
 _SPELLINGS: dict[Label, tuple[str, ...]] = {
     "negative": ("negative", "negatif", "neg", "bearish"),
@@ -22,20 +25,20 @@ _LABEL_OF = {spelling: label for label, spellings in _SPELLINGS.items() for spel
 
 
 class Row(NamedTuple):
-    """`label` is an index into `LABELS`; `date` is as written."""
+    """`label` is an index into `LABELS`."""
 
     text: str
     label: int
-    date: str = ""
+    date: datetime | None = None
 
 
 def label_named(name: str) -> Label | None:
     return _LABEL_OF.get(name.strip().casefold())
 
 
-def read_labelled(path: Path) -> list[Row]:
+def read_labelled(path: Path, *, dated: bool = False) -> list[Row]:
     rows = []
-    for row in read_rows(path, _COLUMNS, required=("title", "label")):
+    for row in read_rows(path, _COLUMNS, required=("title", "label", "date") if dated else ("title", "label")):
         text, name = row.values["title"], row.values["label"]
         if not text:
             raise row.error("the headline is empty")
@@ -44,7 +47,11 @@ def read_labelled(path: Path) -> list[Row]:
         if not (label := label_named(name)):
             found = f"{name[:40]!r} is not a label" if name else "the label is empty"
             raise row.error(f"{found}; write positif, netral or negatif, or positive, neutral or negative")
-        rows.append(Row(text, LABELS.index(label), row.values.get("date", "")))
+        try:
+            date = parse_date(row.values["date"]) if dated and row.values["date"] else None
+        except ValueError as error:
+            raise row.error(error) from error
+        rows.append(Row(text, LABELS.index(label), date))
     if not rows:
         raise IsyaratError(f"{name_of(path)} has no labelled rows")
     return rows

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from sklearn.model_selection import StratifiedShuffleSplit
@@ -24,8 +24,7 @@ class Split:
     train: list[Row]
     development: list[Row]
     test: list[Row]
-    jaccard: float
-    repeats_dropped: int
+    repeats: list[Row]  # of test headlines, and so left out
 
 
 def make_split(rows: Sequence[Row], test: Sequence[Row] | None, test_share: float) -> Split:
@@ -34,7 +33,7 @@ def make_split(rows: Sequence[Row], test: Sequence[Row] | None, test_share: floa
     if missing := [label for i, label in enumerate(LABELS) if all(row.label != i for row in split.train)]:
         raise IsyaratError(
             f"no {missing[0]} rows are left to train on after test and development rows are set aside "
-            f"({split.repeats_dropped} rows repeat a test headline); each label needs several different headlines"
+            f"({len(split.repeats)} rows repeat a test headline); each label needs several different headlines"
         )
     return split
 
@@ -44,13 +43,17 @@ def identity(text: str) -> str:
     return hashlib.sha256(re.sub(r"[\W\d_]+", "", text.casefold()).encode()).hexdigest()[:16]
 
 
-def jaccard(first: Sequence[Row], second: Sequence[Row]) -> float:
-    ours, theirs = ({word for row in rows for word in cleaning.paper(row.text).split()} for rows in (first, second))
+def jaccard(first: Sequence[Row], second: Sequence[Row], cut: Callable[[str], list[str]] = str.split) -> float:
+    """How alike two vocabularies are: of words, or of whatever `cut` makes of a cleaned text."""
+    ours, theirs = ({part for row in rows for part in cut(cleaning.paper(row.text))} for rows in (first, second))
     return len(ours & theirs) / max(len(ours | theirs), 1)
 
 
 def best_jaccard_split(rows: Sequence[Row], test_share: float) -> tuple[list[Row], list[Row]]:
-    """The paper's split: of ten stratified shuffles, the one whose two vocabularies are most alike."""
+    """The paper's split: of ten stratified shuffles, the one whose two vocabularies are most alike.
+
+    Words are compared, not one model's tokens, so that every model gets the same split.
+    """
     shuffles = StratifiedShuffleSplit(SHUFFLES, test_size=test_share, random_state=0)
     try:
         candidates = [
@@ -77,10 +80,10 @@ def carve(rows: Sequence[Row], test: Sequence[Row]) -> Split:
         held.update(names[: max(1, round(len(names) * DEVELOPMENT_SHARE))])
     train = [row for name, row in kept if name not in held]
     development = [row for name, row in kept if name in held]
-    return Split(train, development, list(test), jaccard(rows, test), len(rows) - len(kept))
+    return Split(train, development, list(test), [row for row in rows if identity(row.text) in tested])
 
 
-def without_near_copies(texts: Iterable[str], held_out: Iterable[Row]) -> list[str]:
+def near_copy_test(held_out: Iterable[Row]) -> Callable[[str], bool]:
     held = [_words(row.text) for row in held_out]
     holders = defaultdict(list)
     for place, words in enumerate(held):
@@ -92,7 +95,7 @@ def without_near_copies(texts: Iterable[str], held_out: Iterable[Row]) -> list[s
         shared = Counter(place for word in words for place in holders.get(word, ()))
         return any(n >= NEAR_COPY * (len(words) + len(held[place]) - n) for place, n in shared.items())
 
-    return [text for text in texts if not is_near_copy(text)]
+    return is_near_copy
 
 
 def _words(text: str) -> set[str]:

@@ -22,20 +22,24 @@ GENERAL_WORDS = {"id": 2_000_000, "en": 30_000}
 _ALPHABET = string.ascii_lowercase + string.digits + string.punctuation
 
 
-def make_student(model: Any, tokenizer: Any, corpus: Sequence[str], layers: int, vocabulary: int) -> Any:
-    """Cut the model in place, and return its new tokenizer. `corpus` is cleaned text."""
-    config = model.config
+def require_cuttable(model: Any, tokenizer: Any, layers: int) -> None:
+    config, kind = model.config, type(tokenizer.backend_tokenizer.model).__name__
     if config.model_type != "bert" or not bert_graph.fits(config):
         raise IsyaratError(f"a student must start from a BERT, and {model.name_or_path} is {config.model_type}")
     if layers > config.num_hidden_layers:
-        raise IsyaratError(f"{model.name_or_path} has only {config.num_hidden_layers} layers")
+        raise IsyaratError(f"{model.name_or_path} has only {config.num_hidden_layers} layers; lower --layers")
+    if kind not in ("Unigram", "WordPiece"):
+        raise IsyaratError(f"cannot cut the {kind} vocabulary of {model.name_or_path}")
+
+
+def make_student(model: Any, tokenizer: Any, corpus: Sequence[str], layers: int, vocabulary: int) -> Any:
+    """Cut the model in place, and return its new tokenizer. `corpus` is cleaned text."""
+    config = model.config
     # The lower layers work together as they are; layers picked from all over would have to learn to.
     model.bert.encoder.layer = model.bert.encoder.layer[:layers]
     config.num_hidden_layers = layers
 
     description = json.loads(tokenizer.backend_tokenizer.to_str())
-    if description["model"]["type"] not in ("Unigram", "WordPiece"):
-        raise IsyaratError(f"cannot cut the {description['model']['type']} vocabulary of {model.name_or_path}")
     pieces = _choose_pieces(tokenizer, corpus, vocabulary, "▁" if description["model"]["type"] == "Unigram" else "")
     old = model.get_input_embeddings().weight.data
     table = torch.stack([old[ids].sum(0) / len(ids) ** 0.5 for ids in pieces.values()])

@@ -58,15 +58,16 @@ def _run(split: Split, base: str, cleaning: Cleaning, schedule: Schedule, folder
         predict_logits(model, examples(model, tokenizer, split.test, cleaning).tokens), split.test
     )
     scores, epoch = asdict(report.score(matrix)), best_epoch(history)
+    described = describe(split, tokenizer)
     figures = {
-        "jaccard": round(split.jaccard, 3),
+        "jaccard": described["jaccard_of_tokens"],
         "epoch": epoch,
         "development_accuracy": round(history[epoch - 1]["development_accuracy"], 4),
         **{name: round(scores[name], 4) for name in _MEASURES},
     }
     report.plot_curves(history, folder / "curves.png", folder.name)
     report.plot_confusion(matrix, LABELS, folder / "confusion.png", folder.name)
-    result = {"recipe": recipe, "split": describe(split), "history": history, "figures": figures}
+    result = {"recipe": recipe, "split": described, "history": history, "figures": figures}
     path.with_suffix(".partial").write_text(json.dumps(result, indent=2) + "\n")
     path.with_suffix(".partial").replace(path)
     (folder / CHECKPOINT).unlink()

@@ -1,0 +1,157 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from isyarat.errors import IsyaratError
+from isyarat.events import LABELS
+from isyarat.models.sentiment import BUNDLED, SentimentModel
+from isyarat.models.sentiment.cleaning import clean
+from isyarat.models.training.sentiment.evaluate import figures
+from isyarat.models.training.sentiment.labelled import read_labelled
+
+
+@pytest.fixture(scope="module")
+def model():
+    return SentimentModel()
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(BUNDLED, tmp_path / "copy")
+
+
+def labels(model, *texts):
+    return [LABELS[i] for i in model.predict(texts).argmax(1)]
+
+
+def edit_manifest(folder, **changes):
+    path = folder / "model.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+@pytest.mark.parametrize(
+    ("cleaning", "text", "cleaned"),
+    [
+        ("paper", "Laba  Naik Besar-Besar - US$ 5 Juta!", "laba naik besar-besar us 5 juta"),
+        ("paper", "Ｓａｈａｍ\u00a0Me\u00adle\u200bsat 🚀", "saham melesat"),
+        ("market", "Rupiah ke Rp16.340, Turun -0,5%!!!", "rupiah ke rp 5, turun - 5%!"),
+        ("market", "@budi $BBRI mantaaap https://contoh.id/a?b=1 kuartal III", "bbri mantap kuartal iii"),
+        ("none", "Saham \ud83d", "Saham ?"),
+    ],
+)
+def test_cleaning(cleaning, text, cleaned):
+    assert clean(text, cleaning) == cleaned
+
+
+def test_plain_headlines_get_their_labels(model):
+    texts = "Laba Emiten Semen Anjlok 40%", "Begini Cara Membuka Rekening Saham", "Laba Emiten Semen Melesat 40%"
+    assert labels(model, *texts) == list(LABELS)
+
+
+def test_text_without_words_is_neutral(model):
+    assert model.predict(["", "   ", "🚀🚀🚀", "?!", "123"]).tolist() == [[0, 1, 0]] * 5
+    assert model.predict([]).shape == (0, 3)
+
+
+def test_capitals_change_nothing(model):
+    upper, title = model.predict(["IHSG AMBRUK, ASING KABUR", "IHSG Ambruk, Asing Kabur"])
+    assert upper.tolist() == title.tolist()
+
+
+def test_very_long_text_is_read_from_its_start(model):
+    assert labels(model, "Saham anjlok parah. " * 100_000) == ["negative"]
+
+
+@given(st.lists(st.text(max_size=40) | st.text("saham nik", max_size=30), max_size=12))
+def test_any_text_gets_the_same_probabilities_alone_and_in_company(model, texts):
+    together = model.predict(texts)
+    assert np.allclose(together.sum(1), 1, atol=1e-6)
+    assert together.tolist() == [model.predict([text])[0].tolist() for text in texts]
+
+
+def test_real_headlines_are_bit_for_bit_alike_at_any_batch_size(shared):
+    texts = [row.text for row in read_labelled(shared / "headlines/cnbc/dataset.csv")]
+    alone, batched = SentimentModel(batch_size=1), SentimentModel(batch_size=64, threads=2)
+    assert np.array_equal(alone.predict(texts), batched.predict(texts))
+
+
+def test_bundled_model_is_accurate_and_calibrated(model, shared):
+    rows = read_labelled(shared / "headlines/cnbc/90-10-test.csv")
+    scores = figures(model.predict([row.text for row in rows]), rows)
+    assert scores["accuracy"] >= 0.75
+    assert scores["calibration_error"] <= 0.06
+
+
+def test_bundled_model_is_small():
+    assert sum(path.stat().st_size for path in BUNDLED.iterdir()) <= 30e6
+
+
+def test_weights_cannot_saturate_without_vnni():
+    graph = onnx.load(BUNDLED / "cpu.onnx").graph
+    tensors = {tensor.name: tensor for tensor in graph.initializer}
+    products = [node for node in graph.node if node.op_type == "MatMulIntegerToFloat"]
+    largest = max(np.abs(onnx.numpy_helper.to_array(tensors[node.input[1]]).astype(int)).max() for node in products)
+    assert 2 * 255 * largest < 2**15
+
+
+def test_serving_and_evaluating_import_no_training_library():
+    code = (
+        "import sys, isyarat.cli.evaluate_sentiment; from isyarat.models.sentiment import SentimentModel;"
+        "SentimentModel(); print({'torch', 'transformers', 'sklearn', 'onnx', 'matplotlib'} & set(sys.modules))"
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_cuda_without_its_provider_is_an_error(monkeypatch):
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CPUExecutionProvider"])
+    with pytest.raises(IsyaratError, match=r"no CUDA provider.*\[gpu\]"):
+        SentimentModel(device="cuda")
+
+
+def test_a_silent_fall_back_to_the_cpu_is_an_error(monkeypatch):
+    real = onnxruntime.InferenceSession
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])
+    monkeypatch.setattr(onnxruntime, "preload_dlls", lambda: None)
+    monkeypatch.setattr(
+        onnxruntime, "InferenceSession", lambda path, *_, **__: real(path, providers=["CPUExecutionProvider"])
+    )
+    with pytest.raises(IsyaratError, match="could only start CPUExecutionProvider"):
+        SentimentModel(device="cuda")
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"format": 2, "labels": "changed"}, "upgrade Isyarat"),
+        ({"cleaning": "other"}, "cleaning"),
+        ({"labels": ["negative", "positive"]}, "3 outputs but 2 labels"),
+    ],
+)
+def test_a_manifest_that_does_not_fit_is_refused(folder, changes, message):
+    edit_manifest(folder, **changes)
+    with pytest.raises(IsyaratError, match=message):
+        SentimentModel(folder)
+
+
+@pytest.mark.parametrize("name", ["model.json", "tokenizer.json", "cpu.onnx", "weights.bin"])
+def test_a_damaged_or_missing_file_is_a_clear_error(folder, name):
+    path = folder / name
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(IsyaratError, match="copy"):
+        SentimentModel(folder)
+    path.unlink()
+    with pytest.raises(IsyaratError, match="copy"):
+        SentimentModel(folder)
+
+
+def test_a_checkpoint_is_pointed_to_export(odd_base):
+    with pytest.raises(IsyaratError, match="isyarat export"):
+        SentimentModel(odd_base)

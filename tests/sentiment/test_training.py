@@ -1,0 +1,175 @@
+import csv
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from isyarat.cli.main import build_parser
+from isyarat.cli.training_options import schedule_of
+from isyarat.errors import IsyaratError
+from isyarat.models.sentiment import SentimentModel
+from isyarat.models.training.sentiment import loop, sweep
+from isyarat.models.training.sentiment.augment import Augmenter
+from isyarat.models.training.sentiment.finetune import examples
+from isyarat.models.training.sentiment.labelled import Row, read_labelled
+from isyarat.models.training.sentiment.pretrained import load_base
+from isyarat.models.training.sentiment.recipe import Schedule
+from isyarat.models.training.sentiment.splits import identity, make_split, near_copy_test
+from isyarat.models.training.sentiment.teachers import fit_weights
+
+QUICK = Schedule(learning_rate=5e-3, epochs=2)
+
+
+@pytest.fixture
+def fit(odd_base, labelled):
+    split = make_split(read_labelled(labelled), None, 0.1)
+
+    def call(folder, schedule=QUICK, on_step=lambda done, total: None):
+        model, tokenizer = load_base(str(odd_base), schedule.seed)
+        train, development = (examples(model, tokenizer, rows, "paper") for rows in (split.train, split.development))
+        return loop.fit(model, train, development, schedule, folder, on_step), model.state_dict()
+
+    return call
+
+
+def test_the_defaults_are_the_papers():
+    argv = ["train", "sentiment", "data.csv"]
+    args = build_parser(argv).parse_args(argv)
+    schedule = schedule_of(args)
+    assert (args.base, args.cleaning, args.test_share) == ("indobenchmark/indobert-large-p2", "paper", 0.1)
+    assert (schedule.learning_rate, schedule.patience, schedule.batch_size) == (2e-6, 3, 32)
+    assert (schedule.freeze, schedule.layer_decay) == (None, 1)
+
+
+def test_a_checkpoint_with_indoberts_oddities_trains_into_a_servable_folder(trained):
+    assert SentimentModel(trained).predict(["Emas Anjlok", "Emas Dibahas", "Emas Naik"]).argmax(1).tolist() == [0, 1, 2]
+    assert json.loads((trained / "report.json").read_text())["test"]["accuracy"] >= 0.95
+    assert {"curves.png", "confusion.png"} <= {path.name for path in trained.iterdir()}
+    assert not (trained / "checkpoint.pt").exists()
+
+
+def test_a_base_with_our_labels_in_another_order_keeps_their_meaning(trained, tmp_path):
+    model, tokenizer = load_base(str(trained / "pytorch"), 0)
+    model.config.id2label = {0: "positif", 1: "negatif", 2: "netral"}
+    model.save_pretrained(tmp_path / "other")
+    tokenizer.save_pretrained(tmp_path / "other")
+    assert torch.equal(load_base(str(tmp_path / "other"), 0)[0].classifier.weight, model.classifier.weight[[1, 2, 0]])
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(fit, tmp_path, monkeypatch):
+    def interrupt(done, total):
+        if done == 14:
+            raise KeyboardInterrupt
+
+    history, weights = fit(tmp_path / "unbroken")
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+    with pytest.raises(KeyboardInterrupt):
+        fit(tmp_path / "broken", on_step=interrupt)
+    with pytest.raises(IsyaratError, match="other data or options"):
+        fit(tmp_path / "broken", replace(QUICK, learning_rate=1e-3))
+
+    steps = []
+    resumed_history, resumed = fit(tmp_path / "broken", on_step=lambda done, total: steps.append(done))
+    assert steps[0] == 15
+    assert resumed_history == history
+    assert all(torch.equal(weights[name], resumed[name]) for name in weights)
+
+
+def test_training_stops_when_patience_runs_out_and_keeps_the_best_epoch(fit, tmp_path, monkeypatch):
+    seen = []
+
+    def worsening(model, tokens):
+        seen.append(model.classifier.weight.detach().clone())
+        return np.tile(np.float32([len(seen), 0, 0]), (len(tokens), 1))
+
+    monkeypatch.setattr(loop, "predict_logits", worsening)
+    history, weights = fit(tmp_path, replace(QUICK, epochs=20))
+    assert len(history) == 4
+    assert torch.equal(weights["classifier.weight"], seen[0])
+
+
+def test_the_split_is_stratified_and_no_headline_crosses_it(labelled):
+    rows = read_labelled(labelled)
+    split = make_split([*rows, *(row._replace(text=f"{row.text.upper()} 5%!") for row in rows)], None, 0.25)
+    train, development, test = (
+        {identity(row.text) for row in part} for part in (split.train, split.development, split.test)
+    )
+    assert not (train & development or train & test or development & test)
+    assert np.bincount([row.label for row in split.test]).tolist() == [64, 64, 64]
+
+
+def test_development_rows_do_not_depend_on_row_order(labelled):
+    rows = read_labelled(labelled)
+    assert set(make_split(rows, rows[:40], 0.1).development) == set(make_split(rows[::-1], rows[:40], 0.1).development)
+
+
+@pytest.mark.parametrize("rows", [[Row("a", 0), Row("b", 1), Row("c", 2)], [Row("x" * n, n % 2) for n in range(1, 99)]])
+def test_too_few_rows_of_a_label_is_a_clear_error(rows):
+    with pytest.raises(IsyaratError, match="positive"):
+        make_split(rows, None, 0.1)
+
+
+def test_near_copies_are_found():
+    is_near_copy = near_copy_test([Row("Laba Bank Daerah Naik 12% pada Kuartal Pertama", 2)])
+    assert is_near_copy("laba bank daerah naik 15 persen pada kuartal pertama")
+    assert not is_near_copy("Laba Bank Swasta Turun")
+
+
+def test_a_sweep_writes_the_table_and_repeats_no_finished_run(run, labelled, odd_base, tmp_path, monkeypatch):
+    command = f"sweep sentiment {labelled} --base {odd_base} --out {tmp_path} --epochs 2 --test-shares 0.3 0.1".split()
+    status, output, _ = run(*command, "--learning-rates", "1e-6", "5e-3")
+    table = list(csv.DictReader((tmp_path / "results.csv").read_text().splitlines()))
+    assert status == 0
+    assert [(line["split"], line["learning_rate"]) for line in table] == [
+        (split, rate) for split in ("70:30", "90:10") for rate in ("1e-06", "0.005")
+    ]
+    assert f"| 90:10 | {100 * float(table[2]['accuracy']):.2f} |" in (tmp_path / "results.md").read_text()
+    assert len(list(tmp_path.glob("*/*.png"))) == 8
+
+    monkeypatch.setattr(sweep, "fine_tune", None)
+    assert run(*command, "--learning-rates", "1e-6", "5e-3")[:2] == (0, output)
+
+
+def test_a_student_learns_from_its_teacher_and_sees_no_held_out_row(
+    run, labelled, trained, odd_base, tmp_path, monkeypatch
+):
+    from isyarat.models.training.sentiment import distil
+
+    taught, tokenise = [], distil.tokenise
+    monkeypatch.setattr(distil, "tokenise", lambda *args: taught.extend(args[2]) or tokenise(*args))
+    status, output, errors = run(
+        *f"distil {labelled} --teacher {trained} --unlabelled {labelled} --base {odd_base} --out {tmp_path}/s".split(),
+        *["--layers", 1, "--augment", 2, "--learning-rate", 5e-3, "--epochs", 5],
+    )
+    assert status == 0, errors
+    assert json.loads(output.splitlines()[-1])["accuracy"] >= 0.9
+    split = make_split(read_labelled(labelled), None, 0.1)
+    assert len(taught) > 2 * len(split.train)
+    assert not {identity(text) for text in taught} & {identity(row.text) for row in (*split.test, *split.development)}
+
+
+def test_a_teacher_that_saw_the_test_rows_is_refused(run, labelled, trained, odd_base):
+    status, _, errors = run("distil", labelled, "--teacher", trained, "--base", odd_base, "--test-share", 0.4)
+    assert status == 1
+    assert "rows held out here" in errors
+
+
+def test_restating_swaps_tickers_and_direction_words_but_not_ordinary_words():
+    augmenter = Augmenter(["bumi naik"], [], ["BUMI", "ANTM"], seed=0)
+    of_issuer, of_earth = (
+        {word for _ in range(200) for word in augmenter.restate("bumi naik", written).split()}
+        for written in ("BUMI Naik", "Bumi Naik")
+    )
+    assert {"antm", "melesat"} <= of_issuer
+    assert not {"antm", "turun"} & of_earth
+
+
+def test_the_blend_ignores_a_teacher_that_guesses():
+    random = np.random.default_rng(0)
+    truth = random.integers(3, size=1000)
+    good, guessing = 2 * np.eye(3)[truth] + random.normal(size=(1000, 3)), random.normal(size=(1000, 3))
+    weights = fit_weights(np.stack([good, guessing]), truth)
+    assert weights[0] > 1.5
+    assert weights[1] < 0.15
