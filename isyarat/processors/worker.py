@@ -9,6 +9,7 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -17,7 +18,7 @@ from prometheus_client import Histogram
 
 from isyarat.events import TICK_KEY, DeadLetter, Tick, derive_id, encode
 from isyarat.infra import health, metrics
-from isyarat.infra.bus import Bus, BusTimeoutError, Partition, Record
+from isyarat.infra.bus import Bus, BusError, BusTimeoutError, Partition, Record
 from isyarat.infra.settings import Settings
 from isyarat.processors import snapshots
 from isyarat.processors.apply import apply
@@ -165,6 +166,8 @@ class Worker:
                 continue
             due = self._stages[topic].deadline(held.state)
             if due is not None and due <= now * 1000:
-                self._publisher.write(topic, TICK_KEY, encode(Tick(id=derive_id(topic, number, due))), number)
+                # A tick that cannot be written is still due, and is tried again.
+                with suppress(BusError):
+                    self._publisher.write(topic, TICK_KEY, encode(Tick(id=derive_id(topic, number, due))), number)
                 # The tick joins the back of the queue. While it waits there, more would only lengthen the queue.
                 held.next_tick = now + _TICK_AGAIN_S

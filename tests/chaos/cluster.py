@@ -67,7 +67,7 @@ class Cluster(ExitStack):
         self.bus = open_bus(self.settings)
         self.store = self.enter_context(Store(self.settings.redis))
         self.log = self.enter_context((folder / "roles.log").open("ab"))
-        self.roles = {}
+        self.roles, self.exits = {}, []
         self.callback(lambda: self.children.stop(*self.roles, patience_s=0))
 
     def restart(self, *servers):
@@ -93,11 +93,12 @@ class Cluster(ExitStack):
         return self.roles.pop(process)
 
     def revive(self):
-        """Start again whatever has exited by itself, as an operator's supervisor would. Returns their roles."""
-        dead = [self.end(process) for process in list(self.roles) if process.poll() is not None]
-        for role in dead:
-            self.start(role)
-        return dead
+        """Start again whatever has exited by itself, as an operator's supervisor would."""
+        for process in [process for process in self.roles if process.poll() is not None]:
+            # The camera's file ends and it exits with 0, which is no fault.
+            if process.returncode:
+                self.exits.append(f"{self.roles[process]} at {time.strftime('%H:%M:%S')}")
+            self.start(self.end(process))
 
     def ask(self, question):
         def attempt():
@@ -119,15 +120,13 @@ class Cluster(ExitStack):
         return len(described["members"]) if described["group_state"] == "Stable" else 0
 
     def wait_for_workers(self):
-        """Until every worker has joined its group. Returns the roles that had to be started again meanwhile."""
-        revived = []
+        """Until every worker has joined its group."""
 
         def joined():
-            revived.extend(self.revive())
+            self.revive()
             return all(self.members(name) == len(self.processes(f"process {name}")) for name in PIPELINES)
 
         eventually(joined, seconds=180, every=0.5)
-        return revived
 
     def wait_until_acked(self, pipeline, seconds=120):
         """Until the pipeline has acked all that its topics hold at this moment. Returns the time that it took."""

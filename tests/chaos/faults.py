@@ -40,10 +40,10 @@ def freeze_worker(pipeline, trial):
 
 
 def worker_joins_and_leaves(pipeline, trial):
-    leaver = _worker(trial, pipeline)
     trial.cluster.start(f"process {pipeline}")
     trial.cluster.wait_for_workers()
     time.sleep(trial.rng.uniform(0, 2))
+    leaver = _worker(trial, pipeline)
     trial.cluster.end(leaver, patience_s=60)
     assert leaver.returncode == 0, f"a worker that was asked to leave exited with {leaver.returncode}"
 

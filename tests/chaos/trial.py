@@ -1,5 +1,6 @@
 """One seeded run: start everything, inject faults one after another, then compare with the offline stages."""
 
+import logging
 import random
 import time
 from contextlib import ExitStack
@@ -53,6 +54,7 @@ class Report:
 class Trial(ExitStack):
     def __init__(self, folder, seed, brokers=1, others=("consume redis",), ack_early=False):
         super().__init__()
+        logging.getLogger("kafka").setLevel(logging.CRITICAL)
         self.rng, self.report, self.others = random.Random(seed), Report(), others
         self.takeovers = self.report.takeovers
         self.faults = catalogue(others, brokers)
@@ -84,11 +86,11 @@ class Trial(ExitStack):
             say(f"{time.strftime('%H:%M:%S')} fault {number} of {len(plan)}: {name}")
             self.faults[name](self)
             report.faults.append(name)
-            # The camera's file ends and it exits with 0, which is no fault; starting it again keeps it in play.
-            report.exits += [f"{role}, after {name}" for role in cluster.wait_for_workers() if role != "produce camera"]
+            cluster.wait_for_workers()
         time.sleep(3)
         self.load.stop()
-        report.exits += [f"{role}, at the end" for role in cluster.wait_for_workers() if role != "produce camera"]
+        cluster.wait_for_workers()
+        report.exits = cluster.exits
         self.judge(settle_s)
         return report
 

@@ -1,5 +1,6 @@
 """How to reach the cluster, said once for both client libraries."""
 
+import logging
 import ssl
 from typing import Any
 
@@ -36,8 +37,25 @@ def client_options(settings: KafkaSettings) -> dict[str, Any]:
     }
 
 
+class _LastRefusal(logging.Filter):
+    """kafka-python raises only "unable to bootstrap". The cause, such as a wrong password, is in its log alone."""
+
+    cause: object = None
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.msg == "Bootstrap connection to %s failed: %s (backoff %.2f secs)" and isinstance(record.args, tuple):
+            self.cause = record.args[1]
+        return logging.getLogger("kafka").isEnabledFor(record.levelno)
+
+
+_refusal = _LastRefusal()
+logging.getLogger("kafka.net.manager").addFilter(_refusal)
+logging.getLogger("kafka.net.manager").setLevel(logging.WARNING)
+
+
 def unreachable(settings: KafkaSettings, error: Exception) -> str:
+    cause = _refusal.cause if "bootstrap" in str(error) else None
     return (
-        f"cannot reach Kafka at {', '.join(settings.brokers)} ({error}); "
+        f"cannot reach Kafka at {', '.join(settings.brokers)} ({cause or error}); "
         "check `kafka.brokers`, and the TLS and SASL settings"
     )
