@@ -2,15 +2,19 @@
 
 import asyncio
 import logging
+import resource
 import socket
 import ssl
 import threading
+from contextlib import suppress
 
 import uvicorn
 import uvloop
 
 from isyarat.consumers.web.app import create_app
+from isyarat.consumers.web.hub import Hub
 from isyarat.consumers.web.services import Services
+from isyarat.consumers.web.tasks import first_to_finish
 from isyarat.errors import IsyaratError
 from isyarat.infra import health
 from isyarat.infra.bus import Bus
@@ -22,6 +26,7 @@ log = logging.getLogger(__name__)
 NAME = "serve"
 MAX_MESSAGE_BYTES = 2_048
 _STALL_S = 30
+_UNREAD_S = 60
 
 
 def serve(settings: Settings, bus: Bus, stop: threading.Event) -> None:
@@ -47,31 +52,42 @@ def serve(settings: Settings, bus: Bus, stop: threading.Event) -> None:
         raise IsyaratError(f"cannot use `web.cert_file` and `web.key_file`, which must be PEM: {error}") from error
     if not is_loopback(web.host) and not web.url.startswith("https"):
         log.warning("this is plain HTTP: tokens travel unencrypted, and browsers will not open a camera")
+    _allow_files(8 * web.max_streams)
     with _listen(web) as listener:
-        uvloop.run(_serve(uvicorn.Server(config), listener, services, stop))
+        uvloop.run(first_to_finish(services.run(), _answer(uvicorn.Server(config), listener, services.hub, stop)))
 
 
 def _listen(web: WebSettings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in web.host else socket.AF_INET
     try:
-        return socket.create_server((web.host, web.port), family=socket.AF_INET6 if ":" in web.host else socket.AF_INET)
+        listener = socket.create_server((web.host, web.port), family=family)
     except OSError as error:
         reason = (error.strerror or str(error)).partition(" (while")[0]
-        raise IsyaratError(
-            f"cannot listen on {web.host}:{web.port}: {reason}; change `web.port` or `web.host`"
-        ) from error
+        raise IsyaratError(f"cannot listen on {web.host}:{web.port}: {reason}; change `web.port`") from error
+    if hasattr(socket, "TCP_USER_TIMEOUT"):
+        # Connections inherit it. A client that has taken nothing for this long is cut off, and can resume.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, _UNREAD_S * 1000)
+    return listener
 
 
-async def _serve(server: uvicorn.Server, listener: socket.socket, services: Services, stop: threading.Event) -> None:
+def _allow_files(wanted: int) -> None:
+    """The usual limit, 1,024 or less, is fewer than the clients that one server can hold."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < wanted:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted if hard < 0 else min(wanted, hard), hard))
+
+
+async def _answer(server: uvicorn.Server, listener: socket.socket, hub: Hub, stop: threading.Event) -> None:
+    await hub.tried.wait()
     # Uvicorn's own `serve` would take over the signals, which belong to whoever runs this role.
     server.lifespan = server.config.lifespan_class(server.config)
-    async with services.running():
-        await server.startup([listener])
-        try:
-            while not stop.is_set():
-                health.beat(NAME, _STALL_S)
-                await server.on_tick(0)
-                await asyncio.sleep(0.25)
-        finally:
-            health.forget(NAME)
-            services.hub.close()
-            await server.shutdown([listener])
+    await server.startup([listener])
+    try:
+        while not stop.is_set():
+            health.beat(NAME, _STALL_S)
+            await server.on_tick(0)
+            await asyncio.sleep(0.25)
+    finally:
+        hub.close()
+        await server.shutdown([listener])

@@ -31,6 +31,7 @@ class WebSettings(Section, frozen=True, kw_only=True):
     revoked: tuple[str, ...] = ()
     open_market: bool | None = None
     kiosks: tuple[Camera, ...] = ("kiosk-1",)
+    mediapipe_package: Path | None = None
     reply_seconds: Annotated[float, Meta(ge=1, le=600)] = 60.0
     requests_per_second: Annotated[float, Meta(ge=1)] = 200.0
     max_streams: Annotated[int, Meta(ge=1)] = 1_000

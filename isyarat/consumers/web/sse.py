@@ -1,0 +1,148 @@
+"""Live results as server-sent events. An event's id holds the client's position in each of its topics."""
+
+import asyncio
+import re
+from collections import Counter
+from contextlib import suppress
+from typing import Annotated, Literal
+
+from msgspec import Meta, field
+from prometheus_client import Gauge
+from redis import RedisError
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from isyarat.consumers.web.database import Position, parse_position, show_position
+from isyarat.consumers.web.endpoints import Call, Endpoints, Query
+from isyarat.consumers.web.hub import Hub
+from isyarat.consumers.web.market_api import Tickers, as_ticker
+from isyarat.consumers.web.tasks import first_to_finish
+from isyarat.consumers.web.tokens import Grant
+from isyarat.events import Camera
+
+api = Endpoints()
+
+STREAMS = Gauge("isyarat_web_streams", "Clients of live events")
+KEEP_ALIVE_S = 10
+_MARK = re.compile(r"(sentiment|signals|alerts|signs):([0-9]{1,15}-[0-9]{1,15})")
+
+Topic = Literal["sentiment", "signals", "alerts", "signs"]
+
+
+class EventsQuery(Query, kw_only=True):
+    topics: Annotated[list[Topic], Meta(description="By default all but `signs`, which needs a token")] = field(
+        default_factory=list
+    )
+    ticker: Tickers = field(default_factory=list)
+    camera: Annotated[list[Camera], Meta(description="Any of these cameras, for `signs`")] = field(default_factory=list)
+    last_event_id: Annotated[str, Meta(description="For clients that cannot set `Last-Event-ID`")] = ""
+
+
+class EventStream(Response):
+    """`filters` holds each topic with the subjects that are wanted of it: none for all."""
+
+    media_type = "text/event-stream"
+
+    def __init__(
+        self,
+        hub: Hub,
+        filters: dict[str, set[str]],
+        positions: dict[str, Position],
+        open_streams: Counter[Grant | None],
+        holder: Grant | None,
+    ) -> None:
+        self._hub, self._filters, self._positions = hub, filters, positions
+        self._open, self._holder = open_streams, holder
+        # Without the second, nginx holds events back until its buffer is full.
+        self.raw_headers = [(b"content-type", b"text/event-stream; charset=utf-8"), (b"x-accel-buffering", b"no")]
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self._open[self._holder] += 1
+        try:
+            with STREAMS.track_inprogress():
+                await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
+                if scope["method"] != "HEAD":
+                    await first_to_finish(self._write(send), _until_gone(receive))
+                await send({"type": "http.response.body"})
+        finally:
+            self._open[self._holder] -= 1
+
+    async def _write(self, send: Send) -> None:
+        # The first id lets a client resume even if it is cut off before any event.
+        body = b"retry: 1000\n" + self._message("ready", b"{}")
+        with self._hub.listening(*self._filters) as news, suppress(RedisError):
+            while not self._hub.closed and self._hub.connected:
+                if body:
+                    # This waits while the client's socket is full, and nothing is gathered for it meanwhile.
+                    await send({"type": "http.response.body", "body": body, "more_body": True})
+                try:
+                    async with asyncio.timeout(KEEP_ALIVE_S):
+                        body = await self._next(news)
+                except TimeoutError:
+                    # It carries the id too, since filters may have passed over many events.
+                    body = b": alive\nid: %b\n\n" % self._id()
+
+    async def _next(self, news: asyncio.Event) -> bytes:
+        """Positions move only after the last wait, so that a timeout loses nothing."""
+        await asyncio.sleep(0)
+        news.clear()
+        found = {topic: await self._hub.after(topic, position) for topic, position in self._positions.items()}
+        if not any(entries for entries, _ in found.values()):
+            await news.wait()
+        messages = []
+        for topic, (entries, gap) in found.items():
+            if gap:
+                messages.append(self._message("gap", b'{"topic":"%b"}' % topic.encode()))
+            wanted = self._filters[topic]
+            for entry in entries:
+                self._positions[topic] = entry.position
+                if entry.data and (not wanted or not wanted.isdisjoint(entry.subjects)):
+                    messages.append(self._message(topic, entry.data))
+        return b"".join(messages)
+
+    def _message(self, name: str, data: bytes) -> bytes:
+        return b"event: %b\nid: %b\ndata: %b\n\n" % (name.encode(), self._id(), data)
+
+    def _id(self) -> bytes:
+        return ",".join([f"{topic}:{show_position(at)}" for topic, at in self._positions.items()]).encode()
+
+
+@api.add("GET", "/events", "open")
+async def follow_events(call: Call, query: EventsQuery) -> EventStream:
+    """Live results. Each event is named after its topic, and its data is that topic's JSON.
+
+    Send the last id that you saw as `Last-Event-ID` to go on with no gap. If Redis no longer holds all that you
+    missed, a `gap` event names the topic. The first event is `ready`. `signs` needs a token that reads signs.
+    """
+    filters: dict[str, set[str]] = {}
+    for topic in query.topics or (["signs"] if query.camera else ["sentiment", "signals", "alerts"]):
+        if topic == "signs":
+            own = call.grant.camera if call.grant else None
+            for camera in (own, *query.camera):
+                call.require("signs", camera)
+            filters[topic] = {own} if own else set(query.camera)
+        else:
+            call.require("market")
+            filters[topic] = set(map(as_ticker, query.ticker))
+    services = call.services
+    if services.open_streams[call.grant] >= services.settings.web.max_streams:
+        raise HTTPException(503, "too many live clients; see `web.max_streams`", {"Retry-After": "5"})
+    if not services.hub.connected:
+        raise RedisError
+    resumed = _positions(call.request.headers.get("last-event-id") or query.last_event_id)
+    ends = await services.hub.ends(filters.keys() - resumed.keys())
+    positions = {topic: (ends | resumed)[topic] for topic in filters}
+    return EventStream(services.hub, filters, positions, services.open_streams, call.grant)
+
+
+def _positions(event_id: str) -> dict[str, Position]:
+    marks = [_MARK.fullmatch(mark) for mark in event_id.split(",") if mark]
+    if not all(marks):
+        raise HTTPException(400, "`Last-Event-ID` is not an id that this server gave")
+    return {mark[1]: parse_position(mark[2]) for mark in marks if mark}
+
+
+async def _until_gone(receive: Receive) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass
