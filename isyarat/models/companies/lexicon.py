@@ -40,6 +40,9 @@ ACRONYM_TICKERS = words("aspi bess iata ipcc iptv kbli kbri koni mice pssi ptsp 
 # Acronyms of something that headlines about shares speak of too: these count after "saham", or in a list of tickers.
 RIVAL_TICKERS = words("amin army casa defi live meta nasa nato")
 
+# Among the ordinary words: those that any headline may stress, as in "Rekomendasi BELI".
+STRESSED_WORD_TICKERS = words("baca beli naik")
+
 # Among the ordinary words: "Saham Bumi" and "SAHAM BUMI" are a company, where "Saham Bank" and "SAHAM NAIK" are not.
 FAMOUS_WORD_TICKERS = words("bumi dada dewa fore hero midi raja ratu toba tugu wifi")
 
@@ -53,14 +56,15 @@ ACRONYMS = words("""
 BEFORE_COMPANY = words("""
     pt saham laba rugi pendapatan dividen deviden dirut direktur direksi komisaris komut bos ceo presdir manajemen
     karyawan pegawai rups rupst rupslb ipo obligasi sukuk utang kinerja pkpu buyback divestasi restrukturisasi akuisisi
-    merger capex kreditur pengendali wadirut dirkeu bankir dicaplok diakuisisi caplok
+    merger capex kreditur pengendali wadirut dirkeu bankir dicaplok diakuisisi caplok nasabah kredit
 """)
 AFTER_COMPANY = words("tbk persero")
 
 # A name right before one of these is a company too: "Garuda Rugi", "Vale Bagikan Dividen".
 COMPANY_VERBS = words("""
     raup bukukan kantongi bagikan tebar rugi merugi terbitkan targetkan bidik incar akuisisi caplok anggarkan siapkan
-    alokasikan buyback rights gandeng teken luncurkan ekspansi rombak phk salurkan lunasi akui bantah genggam
+    alokasikan buyback rights gandeng teken luncurkan ekspansi rombak phk salurkan lunasi optimistis pede akui bantah
+    genggam
 """)
 
 # So is one that opens a clause with one of these just behind it: "Timah Cetak Laba".
@@ -73,7 +77,7 @@ SHARE_TALK = words("""
 
 # For a name that is also a word: other words in the headline that show it to be the company.
 TOPICS = {
-    "mandiri": words("bca bri bni btn bsi himbara livin kopra nasabah kredit kpr atm rekening"),
+    "mandiri": words("bca bri bni btn bsi himbara livin kopra"),
     "amman": words("tambang smelter tembaga konsentrat saham ekspor"),
     "matahari": words("gerai ritel lippo ramayana toko"),
     "ramayana": words("gerai ritel matahari toko phk"),
@@ -87,7 +91,8 @@ TOPICS = {
     "map": words("sogo starbucks zara gerai ritel"),
     "permata": words("astra bangkok stanchart"),
     "ancol": words("pengunjung rekreasi wisata dufan laba pendapatan"),
-    "adhi": words("wika waskita ptpp kontrak"),
+    "adhi": words("wika waskita ptpp kontrak proyek"),
+    "hero": words("giant supermarket gerai"),
 }
 
 # The other way round: the press mostly means the company, except among these words.
@@ -119,6 +124,7 @@ NOT_COMPANIES = _phrases("""
     rupiah logam, cinta rupiah, paham rupiah, rupiah cepat, juta rupiah, jutaan rupiah, miliar rupiah, miliaran rupiah,
     milyar rupiah, triliun rupiah, triliunan rupiah, ribu rupiah, ribuan rupiah, nol rupiah, satu rupiah, seribu rupiah,
     pundi rupiah, pecahan rupiah, million rupiah, billion rupiah, trillion rupiah, industri semen indonesia,
+    konsumsi semen indonesia, pasar semen indonesia, industri bank syariah indonesia, penukaran rupiah,
     asosiasi semen indonesia, industri telekomunikasi indonesia, sektor telekomunikasi indonesia,
     perbankan syariah indonesia
 """)

@@ -132,9 +132,13 @@ class Linker:
         return word in lexicon.FAMOUS_WORD_TICKERS and (moves or before in lexicon.BEFORE_COMPANY)
 
     def _shouts(self, title: Title, index: int) -> bool:
-        """Whether capitals say nothing here, because the whole headline or the next word is in them too."""
+        """Whether capitals say nothing here: they are for stress, or the words around are in them too."""
         if title.text.isupper() and len(title.words) > 1:
             return True
+        if title.words[index] in lexicon.STRESSED_WORD_TICKERS or (index == 0 and title.gaps[1].startswith("!")):
+            return title.before(index) != "saham"
+        if title.before(index) == "harga" and title.words[index] == "emas":
+            return lexicon.SHARE_TALK.isdisjoint(title.words)
         for other, word in ((index - 1, title.before(index)), (index + 1, title.after(index + 1))):
             plain = word in lexicon.WORD_TICKERS or not (word in self._tickers or word in lexicon.ACRONYMS)
             if len(word) > 3 and word.isalpha() and plain and title.written[other].isupper():
@@ -152,7 +156,7 @@ def _means_company(title: Title, start: int, end: int) -> bool:
         return lexicon.OTHER_TOPICS[name].isdisjoint(title.words)
     if name in lexicon.TOPICS and not lexicon.TOPICS[name].isdisjoint(title.words):
         return True
-    acts = after in lexicon.COMPANY_VERBS or not lexicon.RESULTS.isdisjoint(title.words[end + 1 : end + 2])
+    acts = after in lexicon.COMPANY_VERBS or not lexicon.RESULTS.isdisjoint(title.words[end + 1 : end + 3])
     return acts and bool(after) and not before
 
 

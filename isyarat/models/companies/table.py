@@ -47,10 +47,12 @@ class Company(Struct, frozen=True, gc=False):
 
 def load_companies(settings: Settings) -> Mapping[str, Company]:
     companies = {company.ticker: company for company in _bundled()}
+    # The exchange's own list says "Timah Tbk.", which must not turn every mention of tin into that company.
+    unsure = [name for company in companies.values() for name in company.names if name.startswith(UNSURE)]
     if settings.market.replace_companies:
         companies = {ticker: companies[ticker] for ticker in INDICATORS}
     if settings.market.companies:
-        _merge(companies, settings.market.companies)
+        _merge(companies, settings.market.companies, set(map(_key, unsure)))
     return companies
 
 
@@ -65,24 +67,24 @@ def _bundled() -> Iterator[Company]:
             yield Company(ticker, names[0].lstrip(UNSURE), sector, names)
 
 
-def _merge(companies: dict[str, Company], path: Path) -> None:
+def _merge(companies: dict[str, Company], path: Path, unsure: set[str]) -> None:
     """Add the rows of a user's table. A row for a known ticker adds names, and changes only the cells that it fills."""
     from isyarat.infra.tables import read_rows
 
     sectors = {company.sector.casefold(): company.sector for company in companies.values() if company.sector}
     owners: dict[str, str] = {}
+    row = None
     for row in read_rows(path, _COLUMNS, ["ticker"]):
         ticker = row.values["ticker"].upper().removesuffix(".JK")
         if not _TICKER.fullmatch(ticker) or ticker == "MARKET":
             raise row.error(f"{row.values['ticker'][:40]!r} is no ticker: use 2 to 12 letters or digits, except MARKET")
         name, sector = _tidy(row.values.get("name", "")), " ".join(row.values.get("sector", "").split())
-        given = [name, *map(_tidy, re.split(r"[;,|\n]", row.values.get("aliases", "")))]
+        official = UNSURE + name.lstrip(UNSURE) if _key(name) in unsure else name
+        given = [official, *map(_tidy, re.split(r"[;,|\n]", row.values.get("aliases", "")))]
         if max(map(len, (sector, *given))) > MAX_NAME:
             raise row.error(f"a name has over {MAX_NAME} characters")
         known = companies.get(ticker) or Company(ticker, ticker, None, ())
-        # The exchange's own list says "Timah Tbk.", which must not turn every mention of tin into that company.
-        unsure = {_key(text) for text in known.names if text.startswith(UNSURE)}
-        names = [text for text in given if _key(text) and not (text is name and _key(text) in unsure)]
+        names = [text for text in given if _key(text)]
         for text in names:
             if owners.setdefault(_key(text), ticker) != ticker:
                 raise row.error(f"{text!r} is already a name of {owners[_key(text)]}")
@@ -94,6 +96,8 @@ def _merge(companies: dict[str, Company], path: Path) -> None:
         )
         if len(companies) > MAX_COMPANIES:
             raise row.error(f"over {MAX_COMPANIES:,} companies")
+    if row is None:
+        raise IsyaratError(f"{path} holds no companies")
 
     for ticker, company in companies.items():
         if company.sector in companies or company.sector == "MARKET":

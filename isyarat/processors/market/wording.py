@@ -14,6 +14,7 @@ from isyarat.models.companies.lexicon import FALLS, RISES, words
 MAX_TERMS = 24
 
 _OUTLET = re.compile(r" [-|–—] (?:\S+ ){0,2}\S+$")
+_IDIOMS = re.compile(r"\b(?:naik (?:kelas|haji|daun)|turun (?:tangan|gunung)|jatuh tempo|pelat merah|lampu hijau)\b")
 _TOKEN = re.compile(r"\d{1,15}(?:[.,]\d{1,15}){0,5}|[^\W\d_]{1,30}|%")
 _PREFIX = re.compile(r"^(?:meng|meny|mem|men|me|ber|ter|di)(?=\w{4})")
 _SUFFIX = re.compile(r"(?<=\w{4})(?:kan|nya)$")
@@ -72,6 +73,7 @@ _FILLER = words("""
     para per persero posisi pt q raih raup resmi rp saat saham sahamnya sampai sebesar sebut segini sekitar selama
     semester senilai sentuh sepanjang siap simak soal sudah tahun tajam tbk telah tembus terbaru ternyata terus tipis
     triwulan ungkap untuk us usai video wow ya yang yoy zona breaking news update
+    perdagangan senin selasa rabu kamis jumat
 """)
 
 
@@ -79,11 +81,11 @@ class Wording:
     """`names` are the words that name the headline's subjects, and `day` is the number of its day."""
 
     def __init__(self, title: str, names: Set[str], day: int) -> None:
-        tokens = _TOKEN.findall(_without_outlet(title))
+        tokens = _TOKEN.findall(_plain(title))
         terms = set(_terms(tokens, names))
         self._words = {term for term in terms if "=" not in term}
         moved = not terms.isdisjoint(("way=up", "way=down"))
-        priced = len(self._words) <= 2 or not {"saham", "sahamnya", "ihsg", "rupiah"}.isdisjoint(tokens)
+        priced = not self._words or not {"saham", "sahamnya", "ihsg", "rupiah"}.isdisjoint(tokens)
         if names and moved and priced and not any(term[0] == "!" for term in terms):
             # A price moves every day, and each day's move is a story of its own.
             self._words.add("!move")
@@ -114,9 +116,9 @@ class Wording:
         )
 
 
-def _without_outlet(title: str) -> str:
-    """Aggregators end a title with its outlet: " - CNBC Indonesia"."""
-    text = title.lower()
+def _plain(title: str) -> str:
+    """Without idioms that only sound like a move, and the outlet that aggregators add: " - CNBC Indonesia"."""
+    text = _IDIOMS.sub("", title.lower())
     outlet = _OUTLET.search(text)
     return text[: outlet.start()] if outlet and text.count(" ", 0, outlet.start()) >= 3 else text
 
