@@ -6,6 +6,7 @@ that sets `OWN_SETTINGS` is given the defaults, and the user's settings are not 
 
 import argparse
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -77,6 +78,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     # NumPy's pool of threads gains nothing on our small arrays, and spins on every core of a busy machine.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         args = build_parser(argv).parse_args(argv or ["--help"])
         from isyarat.infra.logs import configure_logging

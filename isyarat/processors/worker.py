@@ -33,7 +33,7 @@ STALL_S = 60.0
 # An idle host takes a turn this often, to write ticks and checkpoints.
 IDLE_TURN_S = 0.5
 _CHECKPOINT_S = 1.0
-_TICK_AGAIN_S = 2.0
+_TICK_LOOK_S, _TICK_AGAIN_S = 0.25, 2.0
 _STEP_SECONDS = Histogram(
     "isyarat_inference_seconds", "Time that a stage takes over a batch", ["stage"], buckets=metrics.SECONDS
 )
@@ -164,6 +164,8 @@ class Worker:
         for (topic, number), held in self._held.items():
             if now < held.next_tick:
                 continue
+            # Finding the deadline looks at every key, which is too much to do for each small batch.
+            held.next_tick = now + _TICK_LOOK_S
             due = self._stages[topic].deadline(held.state)
             if due is not None and due <= now * 1000:
                 # A tick that cannot be written is still due, and is tried again.

@@ -9,7 +9,7 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from itertools import count, cycle
 
-from isyarat.events import Event, Headline
+from isyarat.events import Command, Event, Headline, derive_id
 from isyarat.hands import HandFrame, Packer
 from isyarat.identity import headline_id
 from isyarat.infra.bus import Bus
@@ -99,3 +99,5 @@ def camera(name: str, started_at: datetime) -> Iterator[Timed]:
         for frame in (*signing, *pause):
             for record in packer.add(frame):
                 yield frame.t_ms, record
+        # Each phrase is one visitor's, who clears the screen on leaving.
+        yield frame.t_ms, Command(id=derive_id(name, started_at, seed), camera=name, action="clear", sample=True)

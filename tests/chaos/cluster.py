@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from kafka.errors import KafkaError
@@ -128,19 +128,19 @@ class Cluster(ExitStack):
 
         eventually(joined, seconds=180, every=0.5)
 
-    def wait_until_acked(self, pipeline, seconds=120):
+    def _ends(self, pipeline):
+        with closing(self.bus.subscribe([])) as reader:
+            return reader.ends(reader.partitions([route.reads for route in PIPELINES[pipeline]]))
+
+    def lag(self, pipeline, ends=None):
+        """How many records are not yet acked: of those that the topics hold now, or of those before `ends`."""
+        ends, prefix = ends or self._ends(pipeline), self.settings.kafka.prefix
+        commits = self.ask(lambda admin: admin.list_group_offsets(prefix + pipeline))[prefix + pipeline]
+        acked = {(tp.topic.removeprefix(prefix), tp.partition): at.offset for tp, at in commits.items()}
+        return sum(max(0, end - max(0, acked.get(where, 0))) for where, end in ends.items())
+
+    def wait_until_acked(self, pipeline):
         """Until the pipeline has acked all that its topics hold at this moment. Returns the time that it took."""
-        began, prefix = time.monotonic(), self.settings.kafka.prefix
-        topics = [route.reads for route in PIPELINES[pipeline]]
-        reader = self.bus.subscribe([])
-        ends = reader.ends(reader.partitions(topics))
-        reader.close()
-        with admin_client(self.settings) as admin:
-
-            def acked():
-                commits = admin.list_group_offsets(prefix + pipeline)[prefix + pipeline]
-                offsets = {(tp.topic.removeprefix(prefix), tp.partition): at.offset for tp, at in commits.items()}
-                return all(offsets.get(where, 0) >= end for where, end in ends.items())
-
-            eventually(acked, seconds, every=0.2)
+        began, ends = time.monotonic(), self._ends(pipeline)
+        eventually(lambda: not self.lag(pipeline, ends), seconds=120, every=0.2)
         return time.monotonic() - began

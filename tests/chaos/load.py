@@ -13,7 +13,7 @@ from xml.sax.saxutils import escape
 
 from msgspec.structs import replace
 
-from isyarat.events import Frame, Headline
+from isyarat.events import Frame, Headline, Landmarks
 from isyarat.infra.bus import BusTimeoutError
 from isyarat.producers import samples
 
@@ -69,25 +69,27 @@ class Camera:
 
     def due(self):
         while self.due_ms <= (time.monotonic() - self.began) * 1000:
-            frames = [Frame(max(0, frame.t_ms + self.shift_ms), frame.hand) for frame in self.record.frames]
-            yield replace(self.record, camera=self.name, frames=frames)
+            record = replace(self.record, camera=self.name)
+            if isinstance(record, Landmarks):
+                record.frames = [Frame(max(0, frame.t_ms + self.shift_ms), frame.hand) for frame in record.frames]
+            yield record
             self.due_ms, self.record = next(self.records)
 
 
 class Load(threading.Thread):
-    def __init__(self, bus, seed, cameras=6, headlines_a_second=8, site=None):
-        super().__init__(daemon=True)
+    def __init__(self, bus, seed, cameras=6, headlines_a_second=8, site=None, name="camera"):
+        super().__init__(name=name, daemon=True)
         self.bus, self.site, self.rate = bus, site, headlines_a_second
         self.rng = random.Random(seed)
         scripts = list(samples.CAMERAS)
-        self.cameras = [Camera(f"camera-{n}", scripts[n % len(scripts)]) for n in range(cameras)]
+        self.cameras = [Camera(f"{name}-{n}", scripts[n % len(scripts)]) for n in range(cameras)]
         self.lock, self.done = threading.Lock(), threading.Event()
         self.sent = 0
         self.disorder_until = 0
         self.finished = False
 
     def url(self, number):
-        return f"https://news.example/{number}"
+        return f"https://news.example/{self.name}/{number}"
 
     def headlines(self):
         titles = (event.title for _, event in samples.news(datetime.now(UTC)))
