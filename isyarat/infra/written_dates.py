@@ -38,9 +38,10 @@ _SPAN = rf"(\d+|se|satu|an?|beberapa) ?({'|'.join(_UNIT_OF)})s?\b"
 _AGO = re.compile(rf"\b(?:{_SPAN},? )+(?:(?:yang |yg )?lalu|ago)\b")
 _NOW = re.compile(r"\b(?:baru saja|barusan|just now)\b")
 _NAMED_DAY = re.compile(r"\b(?:hari ini|today|(kemarin|yesterday))\b", re.IGNORECASE)
-# A weekday adds nothing, and dateutil would take `Min` for minutes.
+_WEEKDAYS = r"sen(?:in)?|sel(?:asa)?|rabu?|kam(?:is)?|jum(?:['’`]?at)?|sab(?:tu)?|min(?:ggu)?|mgg|ahad"
+# A weekday adds nothing to a date, and dateutil would take `Min` for minutes.
 _NOISE = re.compile(
-    r"\b(?:sen(?:in)?|sel(?:asa)?|rabu?|kam(?:is)?|jum(?:['’`]?at)?|sab(?:tu)?|min(?:ggu)?|mgg|ahad"
+    rf"\b(?:{_WEEKDAYS}"
     r"|pukul|pkl|jam|tanggal|tgl|pada|(?:di)?terbit(?:kan)?|tayang|published)\b[.:]?|[|•·–—()]| [-/](?= )",
     re.IGNORECASE,
 )
@@ -82,6 +83,7 @@ def parse_written(text: str, now: datetime | None) -> datetime:
 
 
 def _absolute(text: str, now: datetime | None) -> datetime:
+    names_weekday = re.search(rf"\b(?:{_WEEKDAYS})\b", text, re.IGNORECASE)
     text = _NOISE.sub(" ", _NAMED_OFFSET.sub(r"\1", text))
     if digits := _DIGIT_DAY.search(text):
         # Three numbers with dots after a written day are its time.
@@ -103,7 +105,8 @@ def _absolute(text: str, now: datetime | None) -> datetime:
     if date == other:
         return date
     has_year, has_month, has_day = date.year == other.year, date.month == other.month, date.day == other.day
-    if now is None or has_year or has_month != has_day or not (has_day or ":" in text):
+    only_time = ":" in text and not names_weekday and (date.day, other.day) == (1, 3)
+    if now is None or has_year or has_month != has_day or not (has_day or only_time):
         raise ValueError("it needs a day, a month and a year")
     # A listing leaves out the year, or the whole day, of recent news.
     today = now.astimezone(date.tzinfo)

@@ -102,6 +102,8 @@ def test_a_date_that_counts_from_now(text, expected):
         "12",
         "Senin",
         "besok",
+        "Senin 20:46",
+        "Friday 20:46",
         "0001-01-01",
         "1 Jan 2024 10:00 XYZ",
     ],

@@ -47,6 +47,30 @@ def workbook(**sheets):
     return saved.getvalue()
 
 
+def as_excel_saves(strings, rows):
+    """With shared strings, which openpyxl does not write. Style 1 is a date, and days count from 1904."""
+    links = {"worksheet": "worksheets/a.xml", "sharedStrings": "/xl/strings.xml", "styles": "styles.xml"}
+    parts = {
+        "_rels/workbook.xml.rels": "".join(
+            f"<Relationship Id='{kind}' Type='x/{kind}' Target='{part}'/>" for kind, part in links.items()
+        ),
+        "workbook.xml": "<workbookPr date1904='1'/><sheets><sheet name='A' r:id='worksheet'/>"
+        "<sheet name='B' state='hidden' r:id='worksheet'/></sheets>",
+        "styles.xml": "<cellXfs><xf numFmtId='0'/><xf numFmtId='14'/></cellXfs>",
+        "strings.xml": "".join(f"<si>{string}</si>" for string in strings),
+        "worksheets/a.xml": "<sheetData>" + "".join(f"<row ht='15'>{row}</row>" for row in rows) + "</sheetData>",
+    }
+    saved = io.BytesIO()
+    with zipfile.ZipFile(saved, "w") as archive:
+        for name, xml in parts.items():
+            archive.writestr(f"xl/{name}", f"<root xmlns='urn:main' xmlns:r='urn:r'>{xml}</root>")
+    return saved.getvalue()
+
+
+def shared_cell(number):
+    return f"<c t='s'><v>{number}</v></c>"
+
+
 @pytest.mark.parametrize(
     "content",
     [
@@ -57,15 +81,24 @@ def workbook(**sheets):
         f"tanggal\ttitle\n45293\t{FIRST}\n\t{SECOND}\n",
         f"title|date\n{FIRST}|2024-01-02\n\ufefftitle|date\n{QUOTED}|\n",
         f"{json.dumps({'Judul': FIRST, 'tanggal': '2024-01-02'})}\n\n{json.dumps({'title': SECOND, 'date': None})}",
-        f"```jsonl\n// disalin\n{json.dumps({'title': FIRST, 'date': '2/1/2024'})}\n{json.dumps({'text': SECOND})}\n```",
+        f"```jsonl\n// disalin\n{json.dumps({'title': FIRST, 'date': '2/1/2024'})}\n"
+        f"{json.dumps({'text': SECOND})}\n```",
         f"\n<?xml version='1.0'?>{FEED}",
         workbook(
             Catatan=[["Dibuat kemarin"]],
             Januari=[["Berita"], [], [None, "Judul", "Tanggal"], [None, FIRST, EXPECTED[0][1].date(), "catatan"]],
             Februari=[["title"], [SECOND]],
         ),
+        as_excel_saves(
+            ["<t>Judul</t>", "<t>Tanggal</t>", f"<r><t>{FIRST[:5]}</t></r><r><t>{FIRST[5:]}_x000D_</t></r>"],
+            [
+                shared_cell(0) + shared_cell(1),
+                shared_cell(2) + "<c s='1'><v>43831</v></c>",
+                f"<c t='str'><f>A9</f><v>{SECOND}</v></c><c t='e'><v>#N/A</v></c>",
+            ],
+        ),
     ],
-    ids=["clean", "excel", "mac", "titled", "tsv", "joined", "jsonl", "pasted", "feed", "xlsx"],
+    ids=["clean", "excel", "mac", "titled", "tsv", "joined", "jsonl", "pasted", "feed", "xlsx", "shared-strings"],
 )
 @pytest.mark.parametrize("packed", [False, True])
 def test_a_file_as_people_save_it(content, packed):
@@ -165,8 +198,9 @@ def test_a_workbook_cannot_unpack_into_a_huge_cell():
 @pytest.mark.parametrize("form", ["csv", "xlsx"])
 def test_memory_does_not_grow_with_the_file(form):
     def peak(count):
-        rows = [["title"], *([f"Laba emiten nomor {number} naik tajam pada kuartal ini"] for number in range(count))]
-        file = write("a", workbook(A=rows) if form == "xlsx" else "\n".join(row[0] for row in rows))
+        rows = ["title", *(f"Laba emiten nomor {number} naik tajam pada kuartal ini" for number in range(count))]
+        book = as_excel_saves((f"<t>{row}</t>" for row in rows), map(shared_cell, range(len(rows))))
+        file = write("a", book if form == "xlsx" else "\n".join(rows))
         tracemalloc.start()
         try:
             assert sum(1 for _ in read_headlines(file)) == count

@@ -20,7 +20,7 @@ from isyarat.infra.settings.news import NewsSettings, Source
 from isyarat.producers import news, sending
 from isyarat.producers.news import backlog as backlog_module
 from isyarat.producers.news.backlog import Backlog
-from isyarat.producers.news.poller import Poller, source_labels
+from isyarat.producers.news.poller import Poller, find_date, source_labels
 from tests.harness import eventually
 
 
@@ -72,6 +72,15 @@ def test_a_story_is_known_by_its_link_and_not_by_its_date(site, watch):
     site.pages["/rss"] = rss("b", "older", "a", age=timedelta(hours=5), query="?utm_source=rss")
     source.poll()
     assert [(one.title, one.backlog) for one in source.new()] == [("older", False)]
+
+
+def test_after_a_long_break_a_story_may_be_of_any_age(site, watch, monkeypatch):
+    source, site.pages["/rss"] = watch(), rss("a")
+    source.poll()
+    later, site.pages["/rss"] = time.time() + 3_600, rss("b")
+    monkeypatch.setattr(time, "time", lambda: later)
+    source.poll()
+    assert [one.backlog for one in source.new()] == [True, True]
 
 
 def test_requests_are_conditional_and_signed_with_our_name(site, watch):
@@ -157,6 +166,13 @@ def test_a_fault_is_not_taken_for_no_news(site, watch, page, problem):
     assert problem in watch(timeout_s=1 if page is drip else 10).poll()[0]
 
 
+def test_a_failed_handshake_is_named(site, tmp_path):
+    # The stand-in speaks no TLS, and answers the first bytes that it gets with plain text.
+    site.server.RequestHandlerClass.handle = lambda self: self.rfile.read(1) and self.wfile.write(b"not TLS at all")
+    with closing(Backlog(tmp_path / "stories.db")) as backlog:
+        assert "TLS handshake failed" in Watched(site.url.replace("http", "https"), backlog).poll()[0]
+
+
 def test_a_stale_feed_stays_stale_while_it_is_not_modified(site, watch):
     source, site.pages["/rss"] = watch(), (200, {"ETag": "1"}, rss("a", age=timedelta(days=30)))
     source.poll()
@@ -212,6 +228,21 @@ def test_an_html_listing(site, watch, selectors):
     assert old.published_at == datetime.fromisoformat("2025-04-28T13:46Z")
     assert (fresh.title, fresh.url) == ("Saham Contoh <Rp50", f"{site.url}/baca/2")
     assert timedelta(minutes=5) <= datetime.now(UTC) - fresh.published_at < timedelta(minutes=6)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Pasar | Kemarin 20:46", "2026-01-01T20:46"),
+        ("Oleh Ani - April 28, 2025", "2025-04-28T00:00"),
+        ("Pasar 02.01.2026", "2026-01-02T00:00"),
+        ("Pasar | Senin, pukul 20:46", None),
+        ("Pasar 31 Februari 2025 20:46", None),
+    ],
+)
+def test_a_date_after_other_words(text, expected):
+    found = find_date(text, datetime.fromisoformat("2026-01-02T21:00+07:00"))
+    assert found == (expected and datetime.fromisoformat(f"{expected}+07:00"))
 
 
 def test_items_that_are_links_themselves(site, watch):

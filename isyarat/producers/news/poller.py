@@ -26,6 +26,7 @@ from isyarat.producers.news.listing import check_selectors, parse_listing
 log = logging.getLogger(__name__)
 
 LONGEST_BACKOFF_S = 900
+OUT_OF_TOUCH_S = 1_800
 
 POLLS = Counter("isyarat_news_polls", "Polls, by outcome: changed, unchanged or failed", ["source", "outcome"])
 STORIES = Counter("isyarat_news_stories", "New stories found", ["source"])
@@ -54,7 +55,7 @@ class Poller:
         self._newest: datetime | None = None
         self._flaw: str | None = None
         self._failures = 0
-        self._caught_up = False
+        self._caught_up_until = 0.0
 
     def run(self, stop: threading.Event) -> None:
         part, wait_s = f"source {self._label}", 0.0
@@ -72,8 +73,9 @@ class Poller:
         """What is wrong with the source, if anything, and how long to wait before the next poll."""
         started = time.monotonic()
         try:
-            if response := self._fetcher.fetch():
-                self._take_in(response)
+            response = self._fetcher.fetch()
+            if not response or self._take_in(response):
+                self._caught_up_until = time.time() + self._interval_s + OUT_OF_TOUCH_S
         except HttpError as error:
             return str(error), max(self._back_off(), error.retry_after_s)
         except IsyaratError:
@@ -97,7 +99,8 @@ class Poller:
         wait_s = backoff(self._failures, self._interval_s, max(LONGEST_BACKOFF_S, self._interval_s))
         return max(wait_s, self._fetcher.crawl_delay_s)
 
-    def _take_in(self, response: Response) -> None:
+    def _take_in(self, response: Response) -> bool:
+        """Whether we now hold all that the source lists."""
         now = datetime.now(UTC)
         items, base, whole = self._read(response)
         headlines = self._headlines(items, base, now)
@@ -119,7 +122,7 @@ class Poller:
             self._flaw = "the feed is cut short"
         complete = whole and not turned_away
         self._fetcher.remember(response if complete else None)
-        self._caught_up |= complete and bool(headlines)
+        return complete and bool(headlines)
 
     def _read(self, response: Response) -> tuple[list[Item], str, bool]:
         """The items, the base of their links, and whether the document is whole."""
@@ -141,7 +144,7 @@ class Poller:
             self._flaw = "the selector `date` finds nothing"
         headlines = []
         for item in items:
-            date = _find_date(item.date, now)
+            date = find_date(item.date, now)
             if item.date and not date:
                 self._flaw = f"stories go undated, since a date such as `{item.date[:60]}` cannot be read"
             try:
@@ -149,14 +152,20 @@ class Poller:
             except ValueError as error:
                 self._flaw = f"a story is left out, since {error}"
             else:
-                # What a source lists at first sight may be of any age.
-                headlines.append(replace(headline, backlog=not self._caught_up))
+                # What a source lists at first sight, or after a long break, may be of any age.
+                headlines.append(replace(headline, backlog=time.time() > self._caught_up_until))
         return headlines
 
 
-def _find_date(text: str, now: datetime) -> datetime | None:
+def find_date(text: str, now: datetime) -> datetime | None:
     """A listing often puts a section or an author before the date."""
-    for candidate in (text, re.sub(r"^\D+", "", text)):
+    words = text.split()[:20]
+    for start, word in enumerate(words):
+        # A bare time would be taken for today's, though the words before it may have named another day.
+        if start and re.match(r"(?i)\d\d?[:.]\d\d(?!\.\d{4})|pukul|pkl|jam$|\W", word):
+            continue
         with suppress(ValueError):
-            return parse_date(candidate, now) if candidate else None
+            return parse_date(" ".join(words[start:]), now)
+        if re.search(r"\d", word):
+            break
     return None
