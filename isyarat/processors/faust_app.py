@@ -15,8 +15,8 @@ import mode
 from aiokafka import TopicPartition
 from aiokafka.errors import KafkaError
 
-from isyarat.infra.bus import Partition, Record
-from isyarat.infra.kafka.bus import SESSION_TIMEOUT_S
+from isyarat.infra.bus import Partition
+from isyarat.infra.kafka.bus import FETCH_BYTES, SESSION_TIMEOUT_S, to_records
 from isyarat.infra.kafka.client import tls_context
 from isyarat.infra.settings.core import KafkaSettings
 from isyarat.processors.worker import BATCH_RECORDS, IDLE_TURN_S
@@ -43,6 +43,7 @@ class BatchApp(faust.App):
             broker_request_timeout=30,
             broker_rebalance_timeout=25,
             broker_max_poll_records=BATCH_RECORDS,
+            consumer_max_fetch_size=FETCH_BYTES,
             consumer_auto_offset_reset="earliest",
             stream_recovery_delay=0,
             stream_wait_empty=False,
@@ -103,12 +104,11 @@ class _Fetches(faust.Channel[Any]):
     async def __anext__(self) -> Any:
         """Whatever is waiting: batches grow with load and add no delay when idle. An empty one comes now and then."""
         app: Any = self.app
+        # After 0.1 s aiokafka would fetch without the partitions still waiting for us, and that request would hold up
+        # their next one for as long as 1.5 s.
+        app._aiokafka._fetcher._prefetch_backoff = 3_600
         fetched, _ = await app.consumer._wait_next_records(IDLE_TURN_S)
-        records: list[Record] = []
-        for (full_name, number), found in fetched.items():
-            topic = full_name.removeprefix(app.prefix)
-            records += [Record(topic, number, one.offset, one.timestamp, one.key, one.value) for one in found]
-        return records
+        return to_records(fetched or {}, app.prefix)
 
 
 def _credentials(kafka: KafkaSettings) -> Any:

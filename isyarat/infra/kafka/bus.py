@@ -1,5 +1,6 @@
 """The bus on Kafka."""
 
+import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -16,6 +17,17 @@ from isyarat.infra.settings.core import KafkaSettings
 # A dead member's partitions move after this long. Brokers allow 6 s at the least.
 SESSION_TIMEOUT_S = 7
 _WAIT_MS = 30_000
+# From one partition in one fetch, which bounds a reader's memory however far behind it is. A larger record still comes.
+FETCH_BYTES = 256 << 10
+
+
+def to_records(fetched: Mapping[Any, Sequence[Any]], prefix: str) -> list[Record]:
+    """From a fetch by either client library."""
+    records: list[Record] = []
+    for (full_name, partition), found in fetched.items():
+        topic = full_name.removeprefix(prefix)
+        records += [Record(topic, partition, one.offset, one.timestamp, one.key, one.value) for one in found]
+    return records
 
 
 class KafkaBus:
@@ -54,13 +66,16 @@ class KafkaBus:
 
 class KafkaSubscription:
     def __init__(self, settings: KafkaSettings, group: str | None, reset: str) -> None:
-        self._settings = settings
+        self._settings, self._in_group = settings, group is not None
+        self._fetched: list[Record] = []
         with self._errors():
             self._consumer = KafkaConsumer(
                 **client_options(settings),
                 group_id=group and settings.prefix + group,
                 auto_offset_reset=reset,
                 enable_auto_commit=False,
+                max_partition_fetch_bytes=FETCH_BYTES,
+                fetch_max_bytes=16 * FETCH_BYTES,
                 allow_auto_create_topics=False,
                 metrics_enabled=False,
                 session_timeout_ms=SESSION_TIMEOUT_S * 1000,
@@ -136,7 +151,7 @@ class KafkaSubscription:
         self.assign(list(left), starts)
         give_up = time.monotonic() + _WAIT_MS / 1000
         while left:
-            if records := self.poll(0.2):
+            if records := self.poll(0.2, sys.maxsize):
                 yield from (record for record in records if record.offset < ends[record.topic, record.partition])
                 give_up = time.monotonic() + _WAIT_MS / 1000
             elif time.monotonic() > give_up:
@@ -152,12 +167,13 @@ class KafkaSubscription:
         return position
 
     def poll(self, timeout: float, limit: int = 1_000) -> list[Record]:
-        with self._errors():
-            fetched = self._consumer.poll(timeout * 1000, limit)
-        records: list[Record] = []
-        for where, found in fetched.items():
-            topic, partition = self._inner(where)
-            records += [Record(topic, partition, one.offset, one.timestamp, one.key, one.value) for one in found]
+        if not self._fetched:
+            # kafka-python leaves a partition that is half read out of its next fetch, which then waits on the quiet
+            # ones while the busy one falls behind. So a fetch is taken whole, unless a commit would then cover too much.
+            with self._errors():
+                fetched = self._consumer.poll(timeout * 1000, limit if self._in_group else sys.maxsize)
+            self._fetched = to_records(fetched, self._settings.prefix)
+        records, self._fetched[:limit] = self._fetched[:limit], []
         return records
 
     def commit(self) -> None:
@@ -170,7 +186,10 @@ class KafkaSubscription:
 
     def lag(self) -> dict[Partition, int]:
         known = {where: end for where in self._consumer.assignment() if (end := self._consumer.highwater(where))}
-        return {self._inner(where): max(0, end - (self._position(where) or end)) for where, end in known.items()}
+        lag = {self._inner(where): max(0, end - (self._position(where) or end)) for where, end in known.items()}
+        for record in self._fetched:
+            lag[record.topic, record.partition] += 1
+        return lag
 
     def close(self) -> None:
         self._consumer.close(autocommit=False, timeout_ms=2_000)
