@@ -1,6 +1,6 @@
 """The linker's precision and recall on model-labelled real headlines, and its speed beside one regular expression.
 
-    python benchmarks/companies.py ../shared/data/headlines
+    python -m benchmarks.companies ../shared/data/headlines
 
 `companies_labels.csv` names each headline by its file and its row, counted from 0 under the header. A subject that ends
 in "?" is only a brand in that headline, as Antam is in the day's gold price, and counts neither way.

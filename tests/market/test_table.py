@@ -40,6 +40,18 @@ def test_a_table_adds_companies_and_names(load):
     assert tickers(companies, "Cincin Zamrud Dilelang") == []
 
 
+def test_a_new_ticker_may_be_a_word_so_it_counts_only_in_capitals(load):
+    companies = load("ticker\nSUSU\n")
+    found = [tickers(companies, text) for text in ("Saham SUSU Naik", "Harga Susu Naik", "HARGA SUSU NAIK")]
+    assert found == [["SUSU"], [], []]
+
+
+def test_the_exchanges_own_list_loads_and_adds_no_company(shared):
+    theirs = load_companies(Settings(market=MarketSettings(companies=shared / "idx" / "issuers.csv")))
+    ours = load_companies(Settings())
+    assert {key: item.sector for key, item in theirs.items()} == {key: item.sector for key, item in ours.items()}
+
+
 def test_a_name_moves_to_the_company_that_the_user_gives_it_to(load):
     assert tickers(load("ticker,aliases\nAADI,Adaro\n"), "Adaro Bagi Dividen") == ["AADI"]
 

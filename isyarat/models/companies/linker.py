@@ -57,6 +57,7 @@ class _Name(NamedTuple):
 class Linker:
     def __init__(self, companies: Mapping[str, Company]) -> None:
         self._tickers = {ticker.lower(): ticker for ticker in companies}
+        self._unvetted = {ticker.lower() for ticker, company in companies.items() if not company.vetted}
         self._names = dict.fromkeys((tuple(phrase.split()) for phrase in lexicon.NOT_COMPANIES), _Name(None, True))
         for ticker, company in companies.items():
             for name in company.names:
@@ -113,8 +114,7 @@ class Linker:
         if word == "idr":
             # "IDR 5 triliun" is an amount.
             return not title.after(index + 1)[:1].isdigit()
-        # A user's ticker of another length may be any word, for all we know.
-        if word not in _DOUBTFUL_TICKERS and len(word) == 4:
+        if word not in _DOUBTFUL_TICKERS and word not in self._unvetted:
             return True
         if title.gaps[index].endswith("$") or title.span(index, index + 2).lower() == f"{word}.jk":
             return True
@@ -126,7 +126,8 @@ class Linker:
             return before in ("saham", "emiten")
         if word in lexicon.ACRONYM_TICKERS:
             return not lexicon.SHARE_TALK.isdisjoint(title.words)
-        if word not in lexicon.WORD_TICKERS or title.in_brackets(index) or not self._shouts(title, index):
+        is_word = word in lexicon.WORD_TICKERS or word in self._unvetted
+        if not is_word or title.in_brackets(index) or not self._shouts(title, index):
             return True
         moves = not before and title.after(index + 1) in lexicon.RISES | lexicon.FALLS
         return word in lexicon.FAMOUS_WORD_TICKERS and (moves or before in lexicon.BEFORE_COMPANY)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from isyarat.errors import IsyaratError
 from isyarat.infra.settings import Settings
@@ -28,12 +29,16 @@ _LEGAL_FORM = re.compile(r"^PT\b\.?|\(Persero\)|\bTbk\b\.?", re.IGNORECASE)
 
 
 class Company(Struct, frozen=True, gc=False):
-    """An issuer, or `IHSG` or `IDR`, which have no sector. `names` are all that the press calls it."""
+    """An issuer, or `IHSG` or `IDR`, which have no sector. `names` are all that the press calls it.
+
+    `vetted` says that the lexicon knows whether this ticker is also a word. It cannot know of one that a user adds.
+    """
 
     ticker: str
     name: str
     sector: str | None
     names: tuple[str, ...]
+    vetted: bool = True
 
     @property
     def is_issuer(self) -> bool:
@@ -46,13 +51,11 @@ class Company(Struct, frozen=True, gc=False):
 
 
 def load_companies(settings: Settings) -> Mapping[str, Company]:
-    companies = {company.ticker: company for company in _bundled()}
-    # The exchange's own list says "Timah Tbk.", which must not turn every mention of tin into that company.
-    unsure = [name for company in companies.values() for name in company.names if name.startswith(UNSURE)]
-    if settings.market.replace_companies:
-        companies = {ticker: companies[ticker] for ticker in INDICATORS}
-    if settings.market.companies:
-        _merge(companies, settings.market.companies, set(map(_key, unsure)))
+    ours = {company.ticker: company for company in _bundled()}
+    if not settings.market.companies:
+        return ours
+    companies = {ticker: ours[ticker] for ticker in (INDICATORS if settings.market.replace_companies else ours)}
+    _merge(companies, settings.market.companies, ours)
     return companies
 
 
@@ -67,11 +70,13 @@ def _bundled() -> Iterator[Company]:
             yield Company(ticker, names[0].lstrip(UNSURE), sector, names)
 
 
-def _merge(companies: dict[str, Company], path: Path, unsure: set[str]) -> None:
+def _merge(companies: dict[str, Company], path: Path, ours: Mapping[str, Company]) -> None:
     """Add the rows of a user's table. A row for a known ticker adds names, and changes only the cells that it fills."""
     from isyarat.infra.tables import read_rows
 
     sectors = {company.sector.casefold(): company.sector for company in companies.values() if company.sector}
+    # The exchange's own list says "Timah Tbk.", which must not turn every mention of tin into that company.
+    unsure = {_key(name) for company in ours.values() for name in company.names if name.startswith(UNSURE)}
     owners: dict[str, str] = {}
     row = None
     for row in read_rows(path, _COLUMNS, ["ticker"]):
@@ -83,7 +88,7 @@ def _merge(companies: dict[str, Company], path: Path, unsure: set[str]) -> None:
         given = [official, *map(_tidy, re.split(r"[;,|\n]", row.values.get("aliases", "")))]
         if max(map(len, (sector, *given))) > MAX_NAME:
             raise row.error(f"a name has over {MAX_NAME} characters")
-        known = companies.get(ticker) or Company(ticker, ticker, None, ())
+        known = companies.get(ticker) or Company(ticker, ticker, None, (), vetted=ticker in ours)
         names = [text for text in given if _key(text)]
         for text in names:
             if owners.setdefault(_key(text), ticker) != ticker:
@@ -93,6 +98,7 @@ def _merge(companies: dict[str, Company], path: Path, unsure: set[str]) -> None:
             name.lstrip(UNSURE) or known.name,
             sectors.setdefault(sector.casefold(), sector) if sector else known.sector,
             tuple(dict.fromkeys((*known.names, *names))),
+            known.vetted,
         )
         if len(companies) > MAX_COMPANIES:
             raise row.error(f"over {MAX_COMPANIES:,} companies")
@@ -104,7 +110,7 @@ def _merge(companies: dict[str, Company], path: Path, unsure: set[str]) -> None:
             raise IsyaratError(f"{path}: the sector {company.sector!r} has the name of a ticker; rename the sector")
         # A name that the user gave to one company is taken from any other.
         kept = tuple(text for text in company.names if owners.get(_key(text), ticker) == ticker)
-        companies[ticker] = Company(ticker, company.name, company.sector, kept)
+        companies[ticker] = replace(company, names=kept)
 
 
 def _tidy(name: str) -> str:

@@ -1,6 +1,7 @@
 """Each scored headline is matched to a story, votes if the story is new, and is shown to the rules."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -36,6 +37,7 @@ class MarketStage:
 
     def __init__(self, settings: MarketSettings, companies: Mapping[str, Company]) -> None:
         self._companies = companies
+        self._words_of = cache(lambda ticker: companies[ticker].words)
         self._published = settings.windows
         self._min_relevance = settings.min_relevance
         self._max_age = duration_ms(settings.max_age)
@@ -74,7 +76,7 @@ class MarketStage:
             return []
 
         named = self._named(headline)
-        names = frozenset().union(*(self._companies[vote.name].words for vote in named))
+        names = frozenset().union(*(self._words_of(vote.name) for vote in named))
         wording = Wording(headline.title, names, day=(time + _WIB_MS) // _DAY_MS)
         told_at = broke or time
         told = {vote.name: stories.find(state, vote.name, wording, vote.label, told_at) for vote in named}
@@ -134,33 +136,37 @@ class MarketStage:
                 window.add(tally, time, vote.label, vote.score)
                 if sample:
                     tally.sample_until = max(tally.sample_until, leaves_at)
+                subject.due = min(subject.due, leaves_at)
                 state.call_at(leaves_at)
                 changed[vote.name, name] = vote.kind
 
     def _expire(self, state: MarketState) -> Changed:
         changed: Changed = {}
-        state.due = None
         stories.forget(state)
-        for name, subject in list(state.subjects.items()):
-            for window_name, tally in list(subject.tallies.items()):
-                # The state may have been saved under settings with other windows.
-                window = self._windows.get(window_name)
-                if window and window.expire(tally, state.now):
-                    changed[name, window_name] = subject.kind
-                if window and tally.slices:
-                    state.call_at(window.next_change(tally))
-                else:
-                    del subject.tallies[window_name]
-            if not subject.tallies:
-                if (quiet_until := max(subject.quiet_until.values(), default=0)) > state.now:
-                    state.call_at(quiet_until)
-                else:
-                    del state.subjects[name]
+        for subject_name in [name for name, subject in state.subjects.items() if subject.due <= state.now]:
+            self._move_on(state, subject_name, changed)
+        state.due = min((subject.due for subject in state.subjects.values()), default=None)
         if state.stories:
             state.call_at(state.stories[-1].arrived + stories.KEPT_FOR)
         elif not state.subjects:
             state.seen.clear()
+            state.seen_set.clear()
         return changed
+
+    def _move_on(self, state: MarketState, name: str, changed: Changed) -> None:
+        subject, dues = state.subjects[name], []
+        for window_name, tally in list(subject.tallies.items()):
+            # The state may have been saved under settings with other windows.
+            window = self._windows.get(window_name)
+            if window and window.expire(tally, state.now):
+                changed[name, window_name] = subject.kind
+            if window and tally.slices:
+                dues.append(window.next_change(tally))
+            else:
+                del subject.tallies[window_name]
+        subject.due = min(dues) if dues else max(subject.quiet_until.values(), default=0)
+        if subject.due <= state.now:
+            del state.subjects[name]
 
     def _signals(self, state: MarketState, changed: Changed) -> Iterator[Signal]:
         # Tied to the broker's clock, revisions go on growing even if this state is lost.

@@ -9,6 +9,7 @@ from msgspec import Struct, field
 from isyarat.events import Label
 
 MARKET = "MARKET"
+DIGEST_BYTES = 6
 
 Kind = Literal["ticker", "sector", "market"]
 
@@ -39,6 +40,7 @@ class Subject(Struct, array_like=True):
 
     kind: Kind
     since: int
+    due: int
     tallies: dict[str, Tally] = field(default_factory=dict)
     majorities: dict[str, tuple[Label, int]] = field(default_factory=dict)
     quiet_until: dict[str, int] = field(default_factory=dict)
@@ -67,6 +69,11 @@ class Story(Struct, array_like=True):
 
 
 class MarketState(Struct, dict=True):
+    """`now` is the latest broker time, `due` when something next expires, and `seen` the digests of the latest ids.
+
+    The cached properties are indexes. They are not saved: a loaded state builds them again.
+    """
+
     v: Literal[1] = 1
     now: int = 0
     due: int | None = None
@@ -77,16 +84,20 @@ class MarketState(Struct, dict=True):
 
     @cached_property
     def stories_of(self) -> defaultdict[str, deque[Story]]:
-        """`stories` by subject, oldest first. It is not saved: a loaded state builds it again."""
+        """`stories` by subject, oldest first."""
         index: defaultdict[str, deque[Story]] = defaultdict(deque)
         for story in self.stories:
             for name in story.labels:
                 index[name].append(story)
         return index
 
+    @cached_property
+    def seen_set(self) -> set[bytes]:
+        return {bytes(self.seen[start : start + DIGEST_BYTES]) for start in range(0, len(self.seen), DIGEST_BYTES)}
+
     def subject(self, name: str, kind: Kind) -> Subject:
         if name not in self.subjects:
-            self.subjects[name] = Subject(kind, self.now)
+            self.subjects[name] = Subject(kind, since=self.now, due=self.now)
         return self.subjects[name]
 
     def call_at(self, time: int) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 from isyarat.events import Label
-from isyarat.processors.market.state import MarketState, Story
+from isyarat.processors.market.state import DIGEST_BYTES, MarketState, Story
 from isyarat.processors.market.wording import Wording
 
 HOUR = 3_600_000
@@ -17,16 +17,17 @@ MAX_STORIES = 1_500
 MAX_COMPARED = 400
 MAX_IDS = 32_768
 
-_DIGEST_BYTES = 6
-
 
 def is_repeat(state: MarketState, headline_id: str) -> bool:
     """Whether this id is among the latest. If not, it is from now on."""
-    digest = hashlib.blake2b(headline_id.encode(), digest_size=_DIGEST_BYTES).digest()
-    if digest in state.seen:
+    digest = hashlib.blake2b(headline_id.encode(), digest_size=DIGEST_BYTES).digest()
+    if digest in state.seen_set:
         return True
+    state.seen_set.add(digest)
     state.seen += digest
-    del state.seen[: -MAX_IDS * _DIGEST_BYTES]
+    if len(state.seen_set) > MAX_IDS:
+        state.seen_set.remove(bytes(state.seen[:DIGEST_BYTES]))
+        del state.seen[:DIGEST_BYTES]
     return False
 
 
