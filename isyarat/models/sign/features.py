@@ -13,6 +13,7 @@ Floats = NDArray[np.float32]
 LETTERS = ascii_uppercase
 NO_LETTER = len(LETTERS)
 CLASSES = (*LETTERS, "NONE")
+MOVING = [LETTERS.index("J"), LETTERS.index("Z")]
 CHANNELS = 12
 
 WRIST, THUMB_TIP, INDEX_BASE, INDEX_TIP, MIDDLE_BASE, MIDDLE_TIP, LITTLE_BASE, LITTLE_TIP = 0, 4, 5, 8, 9, 12, 17, 20
@@ -39,7 +40,7 @@ def normalise(hands: Floats) -> Floats:
 
 
 def describe(hands: Floats) -> Floats:
-    """Twelve numbers for each of the 20 finger joints. Depth is left out: trackers disagree on it, and some give none."""
+    """Twelve numbers for each of the 20 finger joints. Depth is left out: files disagree on it, and some have none."""
     x, y = (np.ascontiguousarray(hands[:, :, axis]) for axis in (0, 1))
     x, y = x - x.mean(axis=1, keepdims=True), y - y.mean(axis=1, keepdims=True)
     scale = 1 / (np.sqrt((x * x + y * y).mean(axis=1, keepdims=True)) + _TINY)

@@ -66,7 +66,7 @@ class SignModel:
         return result
 
     def read(self, frames: Sequence[HandFrame]) -> list[tuple[str | None, float]]:
-        """Each frame's letter and the confidence in it. No hand is `(None, 0)`; no letter is None with its confidence."""
+        """Each frame's letter, or None for no letter, and the confidence in that. No hand is `(None, 0)`."""
         readings: list[tuple[str | None, float]] = [(None, 0.0)] * len(frames)
         rows = [row for row, frame in enumerate(frames) if frame.points is not None]
         chances = self.probabilities(to_pixels([frames[row] for row in rows]))

@@ -1,4 +1,4 @@
-"""The typical poses that a model keeps of its training data: means of many hands, never one person's hand."""
+"""The typical poses that a model keeps of its training data: means of clusters, which stand in for the rows."""
 
 from pathlib import Path
 

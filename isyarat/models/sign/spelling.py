@@ -1,13 +1,12 @@
 """From the signs of a word to the word that was meant.
 
-SymSpell finds the candidates. Each costs what it takes to explain the signs by it, given the recogniser's probabilities,
+SymSpell finds the candidates. Each costs what it takes to explain the signs by it, given the model's probabilities,
 plus its rarity. The letters as read compete too, as a name that no list has. Costs are negative natural logarithms.
 """
 
-import heapq
 import re
 from collections.abc import Mapping, Sequence
-from math import exp, log
+from math import exp, inf, log
 from typing import Protocol
 
 import numpy as np
@@ -18,15 +17,17 @@ from isyarat.models.sign.features import CLASSES, LETTERS, NO_LETTER, Floats
 
 # A cost is kept in one byte, in sixteenths.
 COST_STEPS = 16
+CHANCES = [exp(-cost / COST_STEPS) for cost in range(256)]
 ALTERNATIVES = 4
 
 # Letters that are made alike, and so stand in for each other even when the recogniser is sure.
 _ALIKE = ("AEMNST", "RUVK", "DZXL", "DR", "GHPQ", "COE", "IJY", "BFW", "XTG", "KP", "XC")
 _LIKE_SWAP, _ANY_SWAP = 6.5, 12.0
-_TRUST = 0.8
-_EXTRA, _BRIEF_EXTRA, _LIKE_EXTRA, _REPEAT = 9.0, 4.0, 6.0, 3.5
-_MISSED, _LIKE_MISSED, _DOUBLE = 10.0, 7.0, 1.5
-_NAME = 3.0
+_EXTRA, _BRIEF_EXTRA, _REPEAT = 8.0, 4.0, 3.5
+_MISSED, _LIKE_MISSED, _DOUBLE = 10.0, 5.5, 1.5
+_NAME, _USUAL, _UNUSUAL, _ODD = 6.0, 0.6, 0.7, 3.5
+_FREQUENCY = 0.8
+_MEDDLING, _CLARITY, _DOUBTFUL, _NEVER = 3.0, 5, 0.75, 50.0
 _BRIEF_MS = 420
 _READINGS, _SEARCHED = 48, 3
 _DOUBLES = re.compile(r"(.)\1+")
@@ -49,7 +50,7 @@ class Sign(Protocol):
 
 
 def to_costs(chances: Floats) -> NDArray[np.uint8]:
-    return np.minimum(0.5 - COST_STEPS * np.log(chances + np.float32(1e-9)), 255).astype(np.uint8)
+    return np.clip(0.5 - COST_STEPS * np.log(chances + np.float32(1e-9)), 0, 255).astype(np.uint8)
 
 
 def mean_costs(costs: bytes) -> bytes:
@@ -74,7 +75,7 @@ class Speller:
         self._by_singles: dict[str, list[str]] = {}
         for word in words:
             self._by_singles.setdefault(_singles(word), []).append(word)
-        self._index = SymSpell(max_dictionary_edit_distance=1, prefix_length=6)
+        self._index = SymSpell(max_dictionary_edit_distance=2, prefix_length=5)
         for singles in self._by_singles:
             self._index.create_dictionary_entry(singles, 1)
         self._trigrams = _trigram_costs(list(words))
@@ -83,33 +84,45 @@ class Speller:
         """The likeliest words, best first. The letters as read are always among them."""
         raw = "".join(LETTERS[sign.letter] for sign in signs if sign.letter != NO_LETTER)
         frames = np.frombuffer(b"".join(mean_costs(sign.costs) for sign in signs), np.uint8).reshape(len(signs), -1)
-        chances = np.exp(frames * (-_TRUST / COST_STEPS))
+        chances = np.exp(frames / -COST_STEPS)
         costs = -np.log((chances / chances.sum(axis=1, keepdims=True)) @ _SWAPS)
         extra = [_extra_cost(signs, place, cost) for place, cost in enumerate(costs[:, NO_LETTER].tolist())]
         swaps = costs[:, :NO_LETTER].tolist()
 
-        scores = {raw: self._rarity(raw) + _explain(raw, swaps, extra)}
-        for rarity, word in sorted((self._rarity(word), word) for word in self._candidates(raw, swaps, extra)):
-            # A lone letter is a letter: an initial, a queue's prefix, or somebody trying the alphabet.
-            scores[word] = rarity + _explain(word, swaps, extra) + (20 if len(raw) == 1 and word != raw else 0)
+        clarity = min(chance_of(sign.costs, sign.letter) for sign in signs) ** _CLARITY
+        # A lone letter is a letter: an initial, a queue's prefix, or somebody trying the alphabet.
+        meddling = _MEDDLING * clarity if len(raw) > 1 else _NEVER
+
+        singles = _singles(raw)
+        scores = {raw: min(self._rarity(raw), self._strangeness(raw)) + _explain(raw, swaps, extra)}
+        for word in self._candidates(raw, swaps, extra, deep=clarity < _DOUBTFUL) - {raw}:
+            as_read = len(raw) > 1 and _singles(word) == singles
+            scores[word] = self._rarity(word) + _explain(word, swaps, extra) + (0 if as_read else meddling)
         ranked = sorted(scores, key=lambda word: (scores[word], word))[: ALTERNATIVES + 1]
         return ranked if raw in ranked else [*ranked[:-1], raw]
 
-    def _candidates(self, raw: str, swaps: list[list[float]], extra: list[float]) -> set[str]:
+    def _candidates(self, raw: str, swaps: list[list[float]], extra: list[float], *, deep: bool) -> set[str]:
+        """The likeliest ways to read the signs, where they are words, and the words near the first few of them."""
         readings = [(0.0, "")]
         for row, skip in zip(swaps, extra, strict=True):
-            options = heapq.nsmallest(5, [*zip(row, LETTERS, strict=True), (skip, "")])
+            options = sorted([*zip(row, LETTERS, strict=True), (skip, "")])[:5]
             readings = sorted([(cost + more, text + letter) for cost, text in readings for more, letter in options])
             del readings[_READINGS:]
         keys = {_singles(text) for _, text in readings}
-        for text in {raw, *(text for _, text in readings[:_SEARCHED])}:
-            keys.update(found.term for found in self._index.lookup(_singles(text), Verbosity.ALL))
+        for text in {_singles(raw), *(_singles(text) for _, text in readings[: _SEARCHED if deep else 1])}:
+            # Two edits from a short word lies half of the language.
+            edits = 2 if deep and len(text) > 5 else 1
+            keys.update(found.term for found in self._index.lookup(text, Verbosity.ALL, edits))
         return {word for key in keys for word in self._by_singles.get(key, ())}
 
     def _rarity(self, word: str) -> float:
+        return _FREQUENCY * log(1e9 / self._words[word]) if word in self._words else inf
+
+    def _strangeness(self, word: str) -> float:
+        """The cost of a word that no list has. Names are spelled as Indonesian is, and misreadings seldom are."""
         codes = [_END, _END, *(ord(letter) - 65 for letter in word), _END]
-        as_name = _NAME + sum(self._trigrams[a][b][c] for a, b, c in zip(codes, codes[1:], codes[2:], strict=False))
-        return min(as_name, log(1e9 / self._words[word])) if word in self._words else as_name
+        costs = [self._trigrams[a][b][c] for a, b, c in zip(codes, codes[1:], codes[2:], strict=False)]
+        return _NAME + _USUAL * sum(costs) + _UNUSUAL * sum(cost - _ODD for cost in costs if cost > _ODD)
 
 
 def _singles(word: str) -> str:
@@ -122,11 +135,13 @@ def _extra_cost(signs: Sequence[Sign], place: int, as_no_letter: float) -> float
     before = signs[place - 1].letter if place else NO_LETTER
     after = signs[place + 1].letter if place + 1 < len(signs) else NO_LETTER
     if sign.letter == NO_LETTER:
-        return as_no_letter + 1.5
+        return min(as_no_letter + 1.5, _REPEAT)
     if sign.letter == before or (sign.letter == _I and _J in (before, after)):
         return _REPEAT
-    like = _IS_LIKE[sign.letter][before] or _IS_LIKE[sign.letter][after]
-    return min(as_no_letter + 1.5, _BRIEF_EXTRA if sign.ms < _BRIEF_MS else _LIKE_EXTRA if like else _EXTRA)
+    if sign.ms < _BRIEF_MS:
+        return min(as_no_letter, _BRIEF_EXTRA)
+    # A stray shape most often comes on the way between two letters.
+    return min(as_no_letter, _EXTRA) + (2 if NO_LETTER in (before, after) else 0)
 
 
 def _explain(word: str, swaps: list[list[float]], extra: list[float]) -> float:

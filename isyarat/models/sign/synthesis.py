@@ -12,8 +12,9 @@ from isyarat.models.sign.features import INDEX_TIP, LETTERS, MIDDLE_BASE, WRIST,
 from isyarat.models.sign.poses import average_poses
 
 WIDTH, HEIGHT = 640, 480
-_RADIUS, _PALM = 55, 95
-_RAISE_MS, _GAP_MS = 250, 1_300
+_RADIUS, _PALM = 55, 110
+RAISE_MS = 250
+_GAP_MS = 1_300
 _DRAW_MS = {"J": 600, "Z": 900}
 _STARTS = {"J": "I", "Z": "D"}
 
@@ -50,7 +51,7 @@ def sign_word(
     """Raise a hand, hold each letter, glide between them, and lower it. J and Z are drawn from the poses of I and D."""
     pace = pace or Pace()
     keys: list[tuple[float, Floats]] = []
-    t = float(_RAISE_MS)
+    t = float(RAISE_MS)
     for place, letter in enumerate(word):
         if place and letter == word[place - 1] and letter not in _STARTS:
             pose = keys[-1][1]
@@ -68,7 +69,7 @@ def sign_word(
             t += pace.hold_ms
         keys.append((t, keys[-1][1]))
         t += pace.move_ms
-    end = keys[-1][0] + _RAISE_MS
+    end = keys[-1][0] + RAISE_MS
     keys = [(0, _shift(keys[0][1], 0, 1.5)), *keys, (end, _shift(keys[-1][1], 0, 1.5))]
 
     times = np.arange(0, end + _GAP_MS, 1000 / fps)

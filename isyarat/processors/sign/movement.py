@@ -8,10 +8,11 @@ from isyarat.processors.sign.state import Point, Reading, Sample, Trail
 
 _STEP = 0.15
 _LONGEST_MS = 3_000
+_QUICKEST_Z_MS = 300
 _PAUSE_MS = 450
 # A turning hand hides its finger from the tracker for a moment.
 _HIDDEN_MS = 400
-_STROKE = 0.45
+_STROKE = 0.35
 
 
 def follow(reading: Reading, sample: Sample) -> int | None:
@@ -58,8 +59,8 @@ def _is_hook(trail: Trail) -> bool:
     width = max(x for x, _ in path) - min(x for x, _ in path)
     enclosed = abs(sum(ax * by - ay * bx for (ax, ay), (bx, by) in pairwise(path))) / 2
     levelled = last_y - before_y < 0.5 * abs(last_x - before_x)
-    drawn_low = any(point.alone and y > 0.5 * depth for point, (_, y) in zip(points, path, strict=True))
-    return 0.5 < depth < 4 and width > _STROKE and enclosed > 0.17 * max(depth, 1) and levelled and drawn_low
+    drawn_low = any(point.alone and y > 0.3 * depth for point, (_, y) in zip(points, path, strict=True))
+    return 0.4 < depth < 4 and width > _STROKE and enclosed > 0.12 * max(depth, 1) and levelled and drawn_low
 
 
 def _has_turned(trail: Trail) -> bool:
@@ -85,6 +86,8 @@ def _is_zigzag(trail: Trail) -> bool:
         and min(top, bottom) > 0.5 * diagonal
         and drop > max(0.3 * trail.size, 0.25 * diagonal)
         and end.y - start.y > 0.3 * drop
+        and end.t - start.t >= _QUICKEST_Z_MS
+        and abs(upper.bearing) < radians(110)
         and _mostly_alone([point for point in trail.points if point.t >= start.t])
     )
 

@@ -46,6 +46,8 @@ class Samples:
 
         best, sure = chances.argmax(axis=1), chances.max(axis=1) >= _SURE
         letter = np.where((best == J) & ~sure, I, np.where((best == Z) & ~sure, D, best))
+        for moving, still in ((J, I), (Z, D)):
+            chances[:, still] = np.where(letter == still, chances[:, still] + chances[:, moving], chances[:, still])
         index = (reach[1] > reach[2:].max(axis=0) + 0.4 * size) | (letter == D) | (letter == Z)
         little = (reach[4] > reach[1:4].max(axis=0) + 0.25 * size) | (letter == I) | (letter == J)
         finger = np.where(little, LITTLE, np.where(index, INDEX, NO_FINGER))

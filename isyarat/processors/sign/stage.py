@@ -9,7 +9,7 @@ from isyarat.infra.settings.sign import SignSettings
 from isyarat.models.sign.features import LETTERS, NO_LETTER
 from isyarat.models.sign.spelling import Speller, chance_of
 from isyarat.processors.sign.samples import Classify, Samples
-from isyarat.processors.sign.state import Camera, Reading, Sample, SignState, Slot
+from isyarat.processors.sign.state import Behind, Camera, Reading, Sample, SignState, Slot
 from isyarat.processors.sign.voting import ABSENT_MS, settled, vote_fixed, vote_windows
 from isyarat.processors.stage import Batch
 
@@ -18,12 +18,12 @@ READ_MS = 60
 VANISHED_MS = 3_000
 EXPIRED_MS = 600_000
 MAX_SIGNS = 40
-# Repeats come in a burst. Frames that stay behind for this long are from a clock that was set back.
+# Repeats come in a burst. Frames that keep coming from behind for this long are from a clock that was set back.
 _BEHIND_MS = 2_000
-_LONGEST_FRAME_MS = 200
+_LONGEST_FRAME_MS = 130
 # A hand that rests in view, showing no letter, closes the word after this many gaps.
 _RESTING_GAPS = 2.5
-_WORDS, _COMMANDS = 64, 16
+_WORDS, _COMMANDS, _RUNS = 64, 16, 4
 
 
 class SignStage:
@@ -87,7 +87,7 @@ class SignStage:
                 if reading and since >= min(ABSENT_MS, self._gap_ms):
                     self._on_absence(teller, reading, since)
                 if frame.hand and since >= READ_MS:
-                    self._on_hand(teller, samples.get(row, t, since if since <= _LONGEST_FRAME_MS else READ_MS))
+                    self._on_hand(teller, samples.get(row, t, min(since, _LONGEST_FRAME_MS)))
             row += frame.hand is not None
         if record.end:
             self._stop_reading(teller, camera.t)
@@ -98,19 +98,22 @@ class SignStage:
     def _keep_time(self, teller: "_Teller", record: Landmarks) -> bool:
         """Follow the camera's clock through restarts. False for a record that is repeated or overtaken."""
         camera, run = teller.camera, to_ms(record.started_at)
-        behind = run == camera.run and bool(record.frames) and record.frames[-1].t_ms <= camera.t
-        if behind or run == camera.earlier_run:
-            if camera.behind_at is None:
-                camera.behind_at = teller.at
-            if teller.at - camera.behind_at < _BEHIND_MS or record.end:
+        t = record.frames[-1].t_ms if record.frames else None
+        if run in camera.earlier_runs or (run == camera.run and t is not None and t <= camera.t):
+            behind = camera.behind
+            if t is None:
+                return False
+            if behind is None or t <= behind.t or teller.at - behind.last_at > _BEHIND_MS:
+                behind = camera.behind = Behind(teller.at, teller.at, t)
+            behind.last_at, behind.t = teller.at, t
+            if teller.at - behind.first_at <= _BEHIND_MS:
                 return False
         elif run == camera.run:
-            camera.behind_at = None
+            camera.behind = None
             return True
         self._stop_reading(teller, camera.t)
-        if run != camera.run:
-            camera.earlier_run, camera.run = camera.run, run
-        camera.t, camera.behind_at = -1, None
+        camera.earlier_runs = [other for other in (*camera.earlier_runs, camera.run) if other != run][-_RUNS:]
+        camera.run, camera.t, camera.behind = run, -1, None
         return True
 
     def _on_hand(self, teller: "_Teller", sample: Sample) -> None:
@@ -119,8 +122,9 @@ class SignStage:
         if reading is None:
             reading = camera.reading = Reading(sign_t=sample.t)
         reading.hand_t = sample.t
+        signs = len(reading.slots)
         self._vote(reading, sample)
-        if sample.letter != NO_LETTER:
+        if sample.letter != NO_LETTER and (sample.steady or self._fixed or len(reading.slots) > signs):
             reading.sign_t, camera.active_at = sample.t, teller.at
         if len(reading.slots) > reading.told:
             teller.letters(reading, len(reading.slots) if self._fixed else settled(reading, sample.t), sample.t)
@@ -160,6 +164,8 @@ class SignStage:
         camera.active_at = teller.at
         if command.action == "clear":
             teller.clear("visitor")
+            if camera.reading:
+                camera.reading.slots, camera.reading.told = [], 0
             return
         if command.action == "delete" and command.word_id is None and camera.reading:
             self._close_word(teller, camera.reading, camera.t)
@@ -207,13 +213,11 @@ class _Teller:
         camera = self.camera
         self._out.append(Clear(**self._next("clear", camera.t), reason=reason))
         camera.visit, camera.words = None, []
-        if camera.reading:
-            camera.reading.slots, camera.reading.told = [], 0
 
     def _next(self, kind: str, t: int) -> dict[str, Any]:
         camera = self.camera
         if camera.visit is None:
-            camera.visit = derive_id(self._name, camera.run, t, camera.told)
+            camera.visit, camera.active_at = derive_id(self._name, camera.run, t, camera.told), self.at
         # One frame may settle two letters, and a clock that was set back gives a time twice.
         camera.told += 1
         return {

@@ -75,14 +75,22 @@ class Reading(Struct, array_like=True):
     sign_t: int = 0
 
 
+class Behind(Struct, array_like=True, gc=False):
+    """An unbroken series of records that are older than what has been read."""
+
+    first_at: int
+    last_at: int
+    t: int
+
+
 class Camera(Struct, array_like=True):
-    """Fields that end in `_at` are on the broker's clock, and `t` is on the camera's."""
+    """Fields that end in `_at` are on the broker's clock, and `t` on the camera's, which started at `run`."""
 
     heard_at: int
     run: int = -1
-    earlier_run: int = -1
+    earlier_runs: list[int] = field(default_factory=list)
     t: int = -1
-    behind_at: int | None = None
+    behind: Behind | None = None
     sample: bool = False
     reading: Reading | None = None
     visit: str | None = None

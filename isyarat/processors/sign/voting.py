@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from math import dist, hypot
 
 from isyarat.models.sign.features import CLASSES, NO_LETTER
-from isyarat.models.sign.spelling import certain, mean_costs
+from isyarat.models.sign.spelling import CHANCES, certain, chance_of, mean_costs
 from isyarat.processors.sign.movement import follow
 from isyarat.processors.sign.samples import SHAPE_PALM, D, I, J, Z
 from isyarat.processors.sign.state import Hold, Reading, Sample, Slot
@@ -13,7 +13,8 @@ from isyarat.processors.sign.state import Hold, Reading, Sample, Slot
 # Palms a second, of the hand and its fingers together, measured over a span that outlasts the tracker's jitter.
 _STEADY = 1.5
 _SPAN_MS = 95
-_BOUNCE, _RESHAPED, _NUDGED = 0.3, 0.45, 0.08
+_BOUNCE, _RESHAPED, _NUDGED = 0.25, 0.45, 0.08
+_LEAP = 2.0
 _AWAY_MS = 100
 # A hold follows a hand that drifts, and is left only by one that moves.
 _DRIFT_MS = 500
@@ -24,7 +25,7 @@ _WAIT_MS = 900
 _STARTS = {J: (I, J), Z: (D, Z)}
 _WAITING = (I, J, D, Z)
 _EVIDENCE = 10 * len(CLASSES)
-_UNLIKELY = 2.0
+_UNLIKELY, _CLEAR = 0.15, 0.7
 
 
 def vote_windows(reading: Reading, sample: Sample, windows: Sequence[int]) -> None:
@@ -48,29 +49,35 @@ def vote_windows(reading: Reading, sample: Sample, windows: Sequence[int]) -> No
     slot = Slot(letter, sum(voter.ms for voter in voters), b"".join(voter.costs for voter in voters))
     if hold and not hold.left and hold.letter == NO_LETTER and letter != NO_LETTER:
         _withdraw(reading, (NO_LETTER,))
-    elif hold and not _is_new(hold, slot, sample):
+    elif hold and not _is_new(hold, slot, sample, 2 * sum(voter.ms for voter in voters if voter.steady) > windows[-1]):
         if hold.drawn:
             reading.hold = Hold(letter, sample.t, sample.x, sample.y, sample.shape)
             _spend(recent)
         return
     elif letter == J and hold and hold.letter == I:
         _withdraw(reading, (I,))
+    elif hold and hold.drawn and chance_of(slot.costs, letter) < _CLEAR:
+        # Likely the movement's end, seen from an odd side. The speller may still make a letter of it.
+        slot.letter = NO_LETTER
+    if letter not in _WAITING and letter != NO_LETTER:
+        reading.trail = None
     _add(reading, slot, Hold(letter, sample.t, sample.x, sample.y, sample.shape))
 
 
 def vote_fixed(reading: Reading, sample: Sample, window: int) -> None:
-    """The paper's vote: the most frequent letter of each window, where windows overlap by half."""
+    """The paper's vote: the most frequent letter of a window that slides, each time that it changes."""
     recent = reading.recent
     recent.append(sample)
     if sample.t - recent[0].t + sample.ms < window:
         return
-    letter = Counter(voter.letter for voter in recent).most_common(1)[0][0]
-    if reading.hold is None or reading.hold.letter != letter:
+    while sample.t - recent[0].t >= window:
+        del recent[0]
+    letter, count = Counter(voter.letter for voter in recent).most_common(1)[0]
+    if 2 * count > len(recent) and (reading.hold is None or reading.hold.letter != letter):
         reading.hold = Hold(letter, sample.t, sample.x, sample.y, sample.shape)
         if letter != NO_LETTER:
             votes = b"".join(voter.costs for voter in recent if voter.letter == letter)
             reading.slots.append(Slot(letter, window, mean_costs(votes)))
-    reading.recent = [voter for voter in recent if sample.t - voter.t + sample.ms <= window // 2]
 
 
 def settled(reading: Reading, t: int) -> int:
@@ -93,9 +100,11 @@ def _mark_steady(recent: list[Sample], sample: Sample) -> None:
     for back in range(len(recent) - 1, -1, -1):
         before = recent[back]
         if (span := sample.t - before.t) >= _SPAN_MS:
-            moved = hypot(sample.x - before.x, sample.y - before.y) / sample.size
+            # A hand that turns back is soon where it was, so its way is measured through the frame between.
+            last = recent[-1]
+            moved = hypot(last.x - before.x, last.y - before.y) + hypot(sample.x - last.x, sample.y - last.y)
             reshaped = dist(sample.shape, before.shape) / SHAPE_PALM
-            if hypot(moved, reshaped) * 1000 < _STEADY * min(span, 200):
+            if hypot(moved / sample.size, reshaped) * 1000 < _STEADY * min(span, 200):
                 sample.steady = True
                 for between in recent[back:]:
                     between.steady = True
@@ -107,20 +116,22 @@ def _stays(reading: Reading, hold: Hold, sample: Sample) -> bool:
     moved = hypot(sample.x - hold.x, sample.y - hold.y) / sample.size
     reshaped = dist(sample.shape, hold.shape) / SHAPE_PALM
     if moved > _BOUNCE or reshaped > _RESHAPED:
-        # The tracker may lose the fingers for a frame or two, but seldom the whole hand's place.
-        hold.away_ms += sample.ms if moved > _BOUNCE else sample.ms // 2
+        # For a frame or two the tracker may lose the fingers, or leap to another hand.
+        hold.away_ms += sample.ms if _BOUNCE < moved < _LEAP else sample.ms // 3
         if hold.away_ms >= _AWAY_MS - 5:
             hold.left = True
             for before in reading.recent[:-1]:
                 if before.letter == hold.letter:
                     before.ms = 0
         return sample.letter == hold.letter
-    hold.away_ms = 0
+    hold.away_ms = min(hold.away_ms + sample.ms, _AWAY_MS // 2) if moved > _BOUNCE / 2 else 0
     pull = min(sample.ms / _DRIFT_MS, 1)
     hold.x += (sample.x - hold.x) * pull
     hold.y += (sample.y - hold.y) * pull
     if sample.letter != hold.letter:
         return False
+    if sample.steady and reshaped > _RESHAPED / 2:
+        hold.shape = sample.shape
     if sample.steady and reading.slots and (slot := reading.slots[-1]).letter == hold.letter:
         slot.ms += sample.ms
         if len(slot.costs) < _EVIDENCE:
@@ -130,32 +141,35 @@ def _stays(reading: Reading, hold: Hold, sample: Sample) -> bool:
 
 
 def _majority(recent: list[Sample], windows: Sequence[int]) -> int | None:
+    """A steady frame votes with its time, times its confidence: a clear sign is read sooner than a doubtful one."""
     now, longest = recent[-1], windows[-1]
     if 2 * sum([voter.ms for voter in recent]) <= longest:
         return None
-    votes = [(now.t - voter.t, voter.ms) for voter in recent if voter.steady and voter.letter == now.letter]
-    if all(2 * sum([ms for age, ms in votes if age < window]) > window for window in reversed(windows)):
-        return now.letter
-    # A hand that trembles is never steady, and one between two like letters has no majority. Both take a little longer.
-    nearly_all = 0.8 * longest
-    if sum([voter.ms for voter in recent if voter.letter == now.letter]) > nearly_all:
-        roamed = max(hypot(now.x - voter.x, now.y - voter.y) for voter in recent if voter.letter == now.letter)
-        return now.letter if roamed < 0.5 * now.size else None
-    if sum([voter.ms for voter in recent if voter.steady]) > nearly_all:
-        return Counter(voter.letter for voter in recent if voter.steady).most_common(1)[0][0]
+    letter = now.letter
+    same = [voter for voter in recent if voter.letter == letter]
+    votes = [(now.t - voter.t, voter.ms * CHANCES[voter.costs[letter]]) for voter in same if voter.steady]
+    if all(2 * sum([vote for age, vote in votes if age < window]) > window for window in reversed(windows)):
+        return letter
+    # A pose between two like letters has no majority, and a hand that trembles is never steady.
+    steady = [voter for voter in recent if voter.steady and voter.ms]
+    if sum([voter.ms for voter in steady]) > 0.75 * longest:
+        leader, count = Counter(voter.letter for voter in steady).most_common(1)[0]
+        return leader if leader == letter and count > 0.4 * len(steady) else None
+    if sum([voter.ms * CHANCES[voter.costs[letter]] for voter in same]) > 0.75 * longest:
+        return letter if max(hypot(now.x - voter.x, now.y - voter.y) for voter in same) < 0.5 * now.size else None
     return None
 
 
-def _is_new(hold: Hold, slot: Slot, sample: Sample) -> bool:
-    reshaped = dist(sample.shape, hold.shape) / SHAPE_PALM
+def _is_new(hold: Hold, slot: Slot, sample: Sample, at_rest: bool) -> bool:
     if hold.drawn:
         # The pose in which a movement ends is no sign of its own.
-        return slot.letter != hold.letter and reshaped > (0.6 if slot.letter in _STARTS[hold.letter] else 0.35)
+        far = 0.6 if slot.letter in _STARTS[hold.letter] else 0.3
+        return slot.letter != hold.letter and dist(sample.shape, hold.shape) > far * SHAPE_PALM
     if hold.left:
-        return slot.letter != hold.letter or (sample.steady and slot.letter != NO_LETTER)
+        return slot.letter != hold.letter or (at_rest and slot.letter != NO_LETTER)
     # Like letters, such as U and R, are a small step apart. The model changing its mind is no step.
-    doubt = mean_costs(slot.costs)[hold.letter]
-    return slot.letter not in (hold.letter, NO_LETTER) and reshaped > _NUDGED and doubt > 16 * _UNLIKELY
+    nudged = dist(sample.shape, hold.shape) > _NUDGED * SHAPE_PALM
+    return slot.letter not in (hold.letter, NO_LETTER) and nudged and chance_of(slot.costs, hold.letter) < _UNLIKELY
 
 
 def _add_drawn(reading: Reading, sample: Sample, letter: int) -> None:

@@ -22,10 +22,12 @@ Labels = NDArray[np.int64]
 
 # For each finger from the thumb on, the letters that show it folded and those that show it stretched.
 _DONORS = (("BIUVW", "LY"), ("AIY", "BLVW"), ("AILY", "BFVW"), ("AILUVY", "BFW"), ("ALUV", "BFIY"))
-# Which fingers the letters stretch. An open hand is left to real examples and to spread fingers, since B is near it.
+# Which fingers the letters stretch, from the thumb on.
 _LETTER_SHAPES = {"00000", "10000", "01000", "11000", "01100", "01110", "01111", "00111", "10111", "00001", "10001"}
 _OTHER_SHAPES = np.array([bits for bits in product((0, 1), repeat=5) if "".join(map(str, bits)) not in _LETTER_SHAPES])
-_UPRIGHT = "BDFKLRUVW"
+# Upside down, other letters would be P and Q.
+_HANGING = "BCFW"
+_POINTING = "GHPQX"
 _DEPTH = 0.35
 
 
@@ -67,10 +69,18 @@ def vary(hands: Floats, rng: Generator) -> Floats:
     varied = np.zeros_like(hands)
     varied[:, 1:] = bones.cumsum(axis=2).reshape(count, 20, 3)
     varied[:, :, 2] *= np.exp(spread(0.25, 1))
-    varied = turn(turn(varied, spread(0.3), 0, 2), spread(0.22), 1, 2)
+    varied = turn(turn(varied, spread(0.45), 0, 2), spread(0.35), 1, 2)
     varied = turn(varied, spread(0.27))
-    varied[:, :, 0] = varied[:, :, 0] * np.exp(spread(0.2, 1)) + varied[:, :, 1] * spread(0.06, 1)
+    varied[:, :, 0] = varied[:, :, 0] * np.exp(spread(0.25, 1)) + varied[:, :, 1] * spread(0.06, 1)
     return np.asarray(varied + spread(1, 21, 3) * rng.uniform(0.005, 0.05, (count, 1, 1)), np.float32)
+
+
+def aim(hands: Floats, labels: Labels, rng: Generator) -> Floats:
+    """Signers agree on the fingers of the letters that point, but much less on where they point."""
+    rows = np.flatnonzero(np.isin(labels, [LETTERS.index(letter) for letter in _POINTING]))
+    aimed = hands.copy()
+    aimed[rows] = turn(turn(hands[rows], rng.normal(0, 0.3, len(rows))), rng.normal(0, 0.4, len(rows)), 0, 2)
+    return aimed
 
 
 def invent_non_letters(hands: Floats, labels: Labels, count: int, rng: Generator) -> Floats:
@@ -83,7 +93,7 @@ def invent_non_letters(hands: Floats, labels: Labels, count: int, rng: Generator
     present = {LETTERS[label] for label in np.unique(labels) if label < len(LETTERS)}
     if not all(present & set(letters) for pair in _DONORS for letters in pair):
         return hands[:0]
-    hanging = turn(pick(_UPRIGHT, count // 8), rng.normal(np.pi, 0.3, count // 8))
+    hanging = turn(pick(_HANGING, count // 8), rng.normal(np.pi, 0.3, count // 8))
     count -= len(hanging)
     shapes = _OTHER_SHAPES[rng.integers(len(_OTHER_SHAPES), size=count)]
     shapes[: count // 6] = 1

@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from isyarat.errors import IsyaratError
+from isyarat.infra.landmark_files import LandmarkRow
 from isyarat.models.sign.features import CLASSES, Floats, is_hand, to_pixels
 
-if TYPE_CHECKING:
-    from isyarat.infra.landmark_files import LandmarkRow
+_HELD_OUT = ["val", "valid", "validation", "dev", "test", "testing"]
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,11 @@ class Hands:
     def __len__(self) -> int:
         return len(self.labels)
 
+    @property
+    def held_out(self) -> NDArray[np.bool_]:
+        """The rows that their own file marks for validation or testing."""
+        return np.isin(self.splits, _HELD_OUT)
+
     def __getitem__(self, rows: NDArray[Any]) -> Self:
         return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
 
@@ -36,8 +41,8 @@ def join(parts: Iterable[Hands]) -> Hands:
     return Hands(*(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(Hands)))
 
 
-def gather(path: Path, rows: Iterable["LandmarkRow"]) -> Hands:
-    """The rows of one file or folder that show a hand. A row with no source takes its signer, or else the file's name."""
+def gather(path: Path, rows: Iterable[LandmarkRow]) -> Hands:
+    """The rows that show a hand. A row with no source takes its signer for one, or else the file's name."""
     kept = [row for row in rows if row.frame.points is not None]
     labels = []
     for row in kept:

@@ -10,6 +10,7 @@ import onnx
 import torch
 from onnx import TensorProto, helper, numpy_helper
 from sklearn.cluster import KMeans
+from torch import nn
 
 from isyarat.errors import IsyaratError
 from isyarat.models.sign.features import CHANNELS, CLASSES, Floats, normalise
@@ -18,19 +19,19 @@ from isyarat.models.sign.poses import write_poses
 from isyarat.models.training.sign.augment import standardise
 from isyarat.models.training.sign.data import Hands
 from isyarat.models.training.sign.fit import NEVER, Fitted, balance
-from isyarat.models.training.sign.network import FEATURES, Network
+from isyarat.models.training.sign.network import FEATURES, Network, new_head
 
 _POSES = 24
 _ROWS_A_POSE = 5
 
 
-def export(fitted: Fitted, hands: Hands, folder: Path, name: str, training: dict[str, Any]) -> float:
+def export(fitted: Fitted, hands: Hands, poses: dict[str, Floats], folder: Path, training: dict[str, Any]) -> float:
     """Returns the largest difference between the probabilities of the graph and of scikit-learn, on `hands`."""
     folder.mkdir(parents=True, exist_ok=True)
     graph = build_graph(fitted).SerializeToString()
     (folder / GRAPH_FILE).write_bytes(graph)
-    write_poses(folder, typical_poses(hands))
-    name = f"{name}-{hashlib.sha256(graph).hexdigest()[:8]}"
+    write_poses(folder, poses)
+    name = f"sibi-cnn-svm-{hashlib.sha256(graph).hexdigest()[:8]}"
     manifest = msgspec.json.encode(Manifest(format=FORMAT, name=name, training=training))
     (folder / MANIFEST_FILE).write_bytes(msgspec.json.format(manifest) + b"\n")
     difference = float(np.abs(SignModel(folder).probabilities(hands.points) - fitted.probabilities(hands.points)).max())
@@ -81,14 +82,17 @@ def build_graph(fitted: Fitted) -> onnx.ModelProto:
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
 
 
-def load_network(folder: Path) -> Network:
+def load_network(folder: Path) -> tuple[Network, nn.Linear, float]:
+    """A folder's network, its SVM as a head for it, and its sharpness."""
     stored = {item.name: numpy_helper.to_array(item) for item in onnx.load(folder / GRAPH_FILE).graph.initializer}
     filters, _, _, kernel = stored["convolutions.1.weight"].shape
-    network = Network(filters, kernel)
+    network, head = Network(filters, kernel), new_head()
     network.load_state_dict(
         {name: torch.tensor(stored[name]).reshape(value.shape) for name, value in network.state_dict().items()}
     )
-    return network.eval()
+    weight, bias = stored["svm.weight"], np.where(stored["svm.bias"] == NEVER, -1, stored["svm.bias"])
+    head.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bias)})
+    return network, head, float(stored["sharpness"])
 
 
 def typical_poses(hands: Hands) -> dict[str, Floats]:
@@ -102,5 +106,7 @@ def typical_poses(hands: Hands) -> dict[str, Floats]:
         sizes = np.bincount(clusters.labels_, minlength=count)
         means = clusters.cluster_centers_[sizes >= min(_ROWS_A_POSE, sizes.max())]
         distances = np.linalg.norm(means[:, None] - flat, axis=2) @ weights[rows]
+        # A flat hand lies near every other, but is no model for a chart.
+        distances += 100 * (means[:, 2::3].std(axis=1) < 0.1)
         poses[CLASSES[label]] = normalise(means[np.argsort(distances)].reshape(-1, 21, 3))
     return poses

@@ -9,18 +9,18 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 from sklearn.svm import LinearSVC
+from torch import nn
 
-from isyarat.models.sign.features import CLASSES, LETTERS, NO_LETTER, Floats, describe
-from isyarat.models.training.sign.augment import Labels, invent_non_letters, standardise, vary
+from isyarat.errors import IsyaratError
+from isyarat.models.sign.features import CLASSES, MOVING, NO_LETTER, Floats, describe
+from isyarat.models.training.sign.augment import Labels, aim, invent_non_letters, standardise, vary
 from isyarat.models.training.sign.data import Hands
 from isyarat.models.training.sign.network import Network, Recipe, new_head, train_network
 
 EPOCH_HANDS = 16_384
-EPOCHS = 30
 # The score of a class that the training data lacks.
 NEVER = -1e3
 _INVENTED_SHARE = 0.1
-_MOVING = [LETTERS.index("J"), LETTERS.index("Z")]
 
 
 @dataclass
@@ -42,7 +42,7 @@ class Fitted:
 
 
 def balance(hands: Hands) -> NDArray[np.float64]:
-    """Each row's chance of being drawn: letters alike, and within a letter, a source by the root of its rows' number."""
+    """Each row's chance of being drawn: letters alike, and within a letter, a source by the root of its size."""
     _, cells, sizes = np.unique(
         np.char.add(hands.sources, np.array(CLASSES)[hands.labels]), return_inverse=True, return_counts=True
     )
@@ -50,13 +50,17 @@ def balance(hands: Hands) -> NDArray[np.float64]:
     weights = np.sqrt(np.minimum(sizes, 50))[cells] / sizes[cells]
     weights /= np.bincount(hands.labels, weights)[hands.labels]
     # A still frame of a moving letter is weak evidence, and must not crowd out I and D.
-    weights[np.isin(hands.labels, _MOVING)] *= 0.4
+    weights[np.isin(hands.labels, MOVING)] *= 0.4
     weights[hands.labels == NO_LETTER] *= 1.5
     return np.asarray(weights / weights.sum())
 
 
-def fit(hands: Hands, recipe: Recipe, *, epochs: int = EPOCHS, seed: int = 0, start: Network | None = None) -> Fitted:
-    """Train from nothing, or go on from the network `start`."""
+def fit(
+    hands: Hands, recipe: Recipe, *, epochs: int, seed: int = 0, start: tuple[Network, nn.Linear] | None = None
+) -> Fitted:
+    """Train from nothing, or go on from a network and its head."""
+    if len(np.unique(hands.labels)) < 3:
+        raise IsyaratError("training needs hands of 3 letters or more; to teach a model a few letters, add --adapt")
     rng = np.random.default_rng(seed)
     torch.manual_seed(seed)
     points, chances = standardise(hands.points), balance(hands)
@@ -64,27 +68,17 @@ def fit(hands: Hands, recipe: Recipe, *, epochs: int = EPOCHS, seed: int = 0, st
     def draw() -> tuple[Floats, Labels]:
         rows = rng.choice(len(hands), EPOCH_HANDS, p=chances)
         drawn, labels = points[rows], hands.labels[rows]
-        drawn = _blend(drawn, labels, rng)
+        drawn = aim(drawn, labels, rng)
         invented = invent_non_letters(drawn, labels, int(EPOCH_HANDS * _INVENTED_SHARE), rng)
         places = rng.choice(EPOCH_HANDS, len(invented), replace=False)
         drawn[places], labels[places] = invented, NO_LETTER
         return np.concatenate([describe(vary(part, rng)) for part in np.array_split(drawn, 16)]), labels
 
-    network = copy.deepcopy(start) if start else Network(recipe.filters, recipe.kernel)
-    losses = train_network(network, new_head(), draw, recipe, epochs)
+    network, head = copy.deepcopy(start) if start else (Network(recipe.filters, recipe.kernel), new_head())
+    losses = train_network(network, head, draw, recipe, epochs)
     described, labels = draw()
     svm = LinearSVC(C=recipe.c, dual=False, tol=1e-3).fit(network.features(described), labels)
     return Fitted(network, svm, losses)
-
-
-def _blend(points: Floats, labels: Labels, rng: np.random.Generator) -> Floats:
-    """Move each hand part of the way to another of its letter, if the two are alike enough to have a hand between them."""
-    order = np.argsort(labels, kind="stable")
-    partner = np.empty_like(order)
-    partner[order] = np.roll(order, 1)
-    step = points[partner] - points
-    alike = (labels == labels[partner]) & (labels != NO_LETTER) & ((step[:, :, :2] ** 2).sum(axis=2).mean(axis=1) < 0.4)
-    return np.asarray(points + step * (alike * rng.uniform(-0.2, 0.5, len(points)))[:, None, None], np.float32)
 
 
 def calibrate(scores: NDArray[np.float64], hands: Hands) -> float:

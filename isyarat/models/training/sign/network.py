@@ -16,7 +16,7 @@ FEATURES = 64
 class Recipe(NamedTuple):
     """What the random search chooses."""
 
-    filters: int = 48
+    filters: int = 96
     kernel: int = 3
     learning_rate: float = 0.004
     batch: int = 256
