@@ -169,7 +169,7 @@ class KafkaSubscription:
     def poll(self, timeout: float, limit: int = 1_000) -> list[Record]:
         if not self._fetched:
             # kafka-python leaves a partition that is half read out of its next fetch, which then waits on the quiet
-            # ones while the busy one falls behind. So a fetch is taken whole, unless a commit would then cover too much.
+            # ones while the busy one falls behind. So a fetch is taken whole, unless a commit would cover the rest.
             with self._errors():
                 fetched = self._consumer.poll(timeout * 1000, limit if self._in_group else sys.maxsize)
             self._fetched = to_records(fetched, self._settings.prefix)
