@@ -23,6 +23,10 @@ chaos: $(VENV)/.has-all
 soak: $(VENV)/.has-all
 	$(BIN)/python -m benchmarks.soak $(ARGS)
 
+bench: $(VENV)/.has-all
+	$(BIN)/python -m pip install --quiet --editable '.[bench]'
+	$(BIN)/python -m benchmarks $(ARGS)
+
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 

@@ -1,0 +1,1 @@
+"""Isyarat and its alternatives on real Kafka."""
