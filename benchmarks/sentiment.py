@@ -1,6 +1,6 @@
 """Headlines for each CPU-second: our sentiment models beside the usual ways to run them, in one run on one thread.
 
-    python benchmarks/sentiment.py HEADLINES [--model DIR]
+    python -m benchmarks.sentiment HEADLINES [--model DIR]
 
 `--model` is a folder made by `isyarat train sentiment` or `isyarat distil`. Its PyTorch weights are then timed too, as
 they are and under ONNX Runtime's stock int8. Needs the train extra.

@@ -1,16 +1,19 @@
 """`isyarat evaluate sentiment`: how often a model agrees with a file's labels."""
 
 import argparse
+import logging
 from pathlib import Path
 
 from isyarat.cli.output import Printer, add_format
 from isyarat.cli.training_options import print_figures
 from isyarat.events import LABELS
 from isyarat.infra.settings import Settings
-from isyarat.models.sentiment import SentimentModel
+from isyarat.models.sentiment import BUNDLED, SentimentModel
 from isyarat.models.training.report import plot_confusion
 from isyarat.models.training.sentiment import evaluate
-from isyarat.models.training.sentiment.labelled import read_labelled
+from isyarat.models.training.sentiment.labelled import count_trained_on, read_labelled
+
+log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,9 +28,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, settings: Settings) -> None:
     rows, chosen = read_labelled(args.file, dated=args.by in evaluate.PERIODS), settings.sentiment
-    model = SentimentModel(
-        args.model or chosen.model, device=chosen.device, threads=chosen.threads, batch_size=chosen.batch_size
-    )
+    folder = args.model or chosen.model or BUNDLED
+    model = SentimentModel(folder, device=chosen.device, threads=chosen.threads, batch_size=chosen.batch_size)
+    if seen := count_trained_on(folder, rows):
+        log.warning("the model was trained on %d of these %d rows, so its scores lean high", seen, len(rows))
     probabilities = model.predict([row.text for row in rows])
     if args.mistakes:
         lines = evaluate.mistakes(probabilities, rows)

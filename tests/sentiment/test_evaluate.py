@@ -39,6 +39,13 @@ def test_scores_by_period_and_by_label(evaluate):
     assert [line["recall"] for line in evaluate(TABLE, "--by", "label")] == [1, 1, 0.5]
 
 
+def test_rows_that_the_model_was_trained_on_are_pointed_out(evaluate, labelled, caplog):
+    evaluate("title,label\nSesuatu yang baru,netral\n")
+    assert "trained on" not in caplog.text
+    evaluate(labelled.read_text())
+    assert "trained on 321 of these 384 rows" in caplog.text
+
+
 def test_mistakes_are_listed(evaluate):
     [line] = evaluate(TABLE, "--mistakes")
     assert (line["title"], line["label"], line["predicted"]) == ("Kredit Anjlok Pagi", "positive", "negative")

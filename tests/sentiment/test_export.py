@@ -61,6 +61,16 @@ def test_float32_is_exact_and_outputs_with_one_label_add_up(checkpoint, tmp_path
     assert SentimentModel(tmp_path / "out").predict(TEXTS) == pytest.approx(merged, abs=1e-5)
 
 
+def test_int8_copes_with_a_few_huge_channels(checkpoint, tmp_path):
+    source, _ = checkpoint()
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(source)
+    norm, reader = model.bert.encoder.layer[1].output.LayerNorm, model.bert.pooler.dense
+    norm.bias.data[0] += 300
+    reader.bias.data -= 300 * reader.weight.data[:, 0]
+    model.save_pretrained(source)
+    assert export_checkpoint(source, tmp_path / "out").precision == "int8"
+
+
 def test_a_mismatch_is_refused_and_leaves_nothing(checkpoint, tmp_path, monkeypatch):
     source, _ = checkpoint(hidden_act="relu")
     monkeypatch.setattr(bert_graph, "fits", lambda config: True)

@@ -13,10 +13,10 @@ from isyarat.models.sentiment import SentimentModel
 from isyarat.models.training.sentiment import loop, sweep
 from isyarat.models.training.sentiment.augment import Augmenter
 from isyarat.models.training.sentiment.finetune import examples
-from isyarat.models.training.sentiment.labelled import Row, read_labelled
+from isyarat.models.training.sentiment.labelled import Row, identity, read_labelled
 from isyarat.models.training.sentiment.pretrained import load_base
 from isyarat.models.training.sentiment.recipe import Schedule
-from isyarat.models.training.sentiment.splits import identity, make_split, near_copy_test
+from isyarat.models.training.sentiment.splits import make_split, near_copy_test
 from isyarat.models.training.sentiment.teachers import fit_weights
 
 QUICK = Schedule(learning_rate=5e-3, epochs=2)

@@ -138,7 +138,7 @@ def export(
     tokens = tokenise(model, tokenizer, texts, cleaning)
     cleaned = [clean(text, cleaning) for text in texts]
     expected = _pytorch_logits(model, tokens)
-    write = _writer(model, tokenizer, tokens[0])
+    write = _writer(model, tokenizer, tokens[: len(_PROBES)])
 
     out.mkdir(parents=True, exist_ok=True)
     with _draft_folder(out) as draft:
@@ -182,8 +182,9 @@ def _draft_folder(out: Path) -> Iterator[Path]:
             runtime_log.disabled = False
 
 
-def _writer(model: Any, tokenizer: Any, example: list[int]) -> Callable[[Path, Manifest], None]:
-    traced = None if bert_graph.fits(model.config) else traced_graph.trace(model, example)
+def _writer(model: Any, tokenizer: Any, examples: list[list[int]]) -> Callable[[Path, Manifest], None]:
+    traced = None if bert_graph.fits(model.config) else traced_graph.trace(model, examples[0])
+    levels = bert_graph.measure_levels(model, examples) if traced is None else {}
 
     def write(folder: Path, manifest: Manifest) -> None:
         weights = WeightFile(folder / WEIGHTS)
@@ -191,7 +192,7 @@ def _writer(model: Any, tokenizer: Any, example: list[int]) -> Callable[[Path, M
             # Not every architecture survives float16, so a traced one keeps float32 on a GPU.
             graph = Graph(weights, device, manifest.precision, half=device == "cuda" and traced is None)
             if traced is None:
-                logits = bert_graph.BertGraph(graph, model).logits(manifest.max_tokens)
+                logits = bert_graph.BertGraph(graph, model, levels).logits(manifest.max_tokens)
             else:
                 logits = traced_graph.copy_into(graph, traced)
             graph.save(logits, folder / GRAPHS[device])

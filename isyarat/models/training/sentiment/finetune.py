@@ -15,19 +15,17 @@ from isyarat.models.sentiment.cleaning import Cleaning
 from isyarat.models.training import report
 from isyarat.models.training.sentiment import evaluate
 from isyarat.models.training.sentiment.export import export, require_vacant
-from isyarat.models.training.sentiment.labelled import Row
+from isyarat.models.training.sentiment.labelled import Row, record_trained_on
 from isyarat.models.training.sentiment.loop import CHECKPOINT, Examples, fit
 from isyarat.models.training.sentiment.pretrained import CLEANING_KEY, load_base, tokenise
 from isyarat.models.training.sentiment.progress import progress
 from isyarat.models.training.sentiment.recipe import Schedule
-from isyarat.models.training.sentiment.splits import Split, identity, jaccard
+from isyarat.models.training.sentiment.splits import Split, jaccard
 
 log = logging.getLogger(__name__)
 
 REPORT = "report.json"
 PYTORCH = "pytorch"
-# Hashes of the training headlines, by which distilling can tell that a teacher has seen no held-out row.
-TRAINED_ON = "trained-on.txt"
 
 
 def train(split: Split, base: str, cleaning: Cleaning, schedule: Schedule, out: Path) -> dict[str, Any]:
@@ -77,7 +75,7 @@ def publish(
     setattr(model.config, CLEANING_KEY, cleaning)
     model.save_pretrained(out / PYTORCH)
     tokenizer.save_pretrained(out / PYTORCH)
-    (out / TRAINED_ON).write_text("".join(sorted({f"{identity(row.text)}\n" for row in split.train})))
+    record_trained_on(out, split.train)
     export(model, tokenizer, out, labels=LABELS, cleaning=cleaning, calibration=split.development)
 
     served = SentimentModel(out)

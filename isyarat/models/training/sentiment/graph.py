@@ -17,6 +17,7 @@ OPSET = 18
 MICROSOFT = "com.microsoft"
 # Without VNNI, x86 adds two products of a byte and a weight in 16 bits. 2 * 255 * 64 fits; 2 * 255 * 127 saturates.
 WEIGHT_LIMIT = 64
+_FEW_LEVELS = 24
 _ALIGNMENT = 64
 _INLINE_BYTES = 1024
 
@@ -54,7 +55,7 @@ class Graph:
         self._precision = precision
         self._half = half
         self._tensors: dict[str, TensorProto] = {}
-        self._quantised: dict[str, tuple[str, str]] = {}
+        self._quantised: dict[str, tuple[str, str, str, str]] = {}
 
     def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
         output = f"{kind}/{len(self.nodes)}"
@@ -82,8 +83,8 @@ class Graph:
         rows = self.op("Cast", self.op("Gather", self.constant(name, rounded), ids), to=TensorProto.FLOAT)
         return self._narrow(self.op("Mul", rows, self.op("Gather", self.constant(f"{name}.scale", scales), ids)))
 
-    def product(self, x: str, name: str, matrix: Array, peak: str | None = None) -> str:
-        """`x @ matrix`. `peak` is the largest magnitude in each row of `x`, if the caller has a quick way to it."""
+    def product(self, x: str, name: str, matrix: Array, lowest: float | None = None) -> str:
+        """`x @ matrix`. If `x` never falls below a small `lowest`, more of each byte is left for positive values."""
         if self._precision == "float32":
             return self.op("MatMul", x, self.floats(name, matrix))
         rounded, scales = _round(matrix, WEIGHT_LIMIT, axis=0)
@@ -93,19 +94,21 @@ class Graph:
             restored = self.op("Mul", self.op("Cast", weights, to=TensorProto.FLOAT), scale)
             return self.op("MatMul", x, self._narrow(restored))
 
-        # Each token has a scale of its own. ONNX Runtime's stock int8 takes one from the whole batch, which makes a
-        # result depend on its neighbours.
-        step, zero = self.number(1 / 127), self.constant("zero_point", np.array(128, np.uint8))
         if x not in self._quantised:
-            peak = peak or self.row_maximum(self.op("Abs", x), at_least=1e-12)
-            self._quantised[x] = self.op("QuantizeLinear", self.op("Div", x, peak), step, zero), peak
-        bytes_, peak = self._quantised[x]
-        return self.op(
-            "Mul", self.op("MatMulIntegerToFloat", bytes_, weights, step, scale, zero, domain=MICROSOFT), peak
-        )
+            self._quantised[x] = self._quantise(x, lowest)
+        levels, step, zero, peak = self._quantised[x]
+        product = self.op("MatMulIntegerToFloat", levels, weights, step, scale, zero, domain=MICROSOFT)
+        return self.op("Mul", product, peak)
 
-    def row_maximum(self, x: str, at_least: float) -> str:
-        return self.op("Max", self.op("ReduceMax", x, self.integers(-1)), self.number(at_least))
+    def _quantise(self, x: str, lowest: float | None) -> tuple[str, str, str, str]:
+        """Each token gets its own scale. Stock int8 takes one from the whole batch, so neighbours sway a result."""
+        if lowest is None:
+            below, sizes, least_peak = 128, self.op("Abs", x), 1e-12
+        else:
+            below, sizes, least_peak = _FEW_LEVELS, x, -lowest * (255 - _FEW_LEVELS) / _FEW_LEVELS
+        peak = self.op("Max", self.op("ReduceMax", sizes, self.integers(-1)), self.number(least_peak))
+        step, zero = self.number(1 / (255 - below)), self.constant(f"zero({below})", np.array(below, np.uint8))
+        return self.op("QuantizeLinear", self.op("Div", x, peak), step, zero), step, zero, peak
 
     def save(self, logits: str, path: Path) -> None:
         self.nodes.append(helper.make_node("Cast", [logits], ["logits"], to=TensorProto.FLOAT))
@@ -119,10 +122,6 @@ class Graph:
         )
         opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid(MICROSOFT, 1)]
         path.write_bytes(helper.make_model(graph, opset_imports=opsets, ir_version=10).SerializeToString())
-
-    @property
-    def multiplies_integers(self) -> bool:
-        return self.device == "cpu" and self._precision == "int8"
 
     def _narrow(self, x: str) -> str:
         return self.op("Cast", x, to=TensorProto.FLOAT16) if self._half else x

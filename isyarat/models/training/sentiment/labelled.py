@@ -1,5 +1,8 @@
-"""Reading users' headlines, with labels in Indonesian or English."""
+"""Users' headlines with labels in Indonesian or English, and which of them a model was trained on."""
 
+import hashlib
+import re
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +12,9 @@ from isyarat.events import LABELS, MAX_TITLE, Label
 from isyarat.infra.dates import parse_date
 from isyarat.infra.headline_files import COLUMNS, TITLE_SPELLINGS
 from isyarat.infra.tables import name_of, open_bytes, parse_rows, read_rows
+
+# In a model folder: a hash of each training headline.
+TRAINED_ON = "trained-on.txt"
 
 _TEXT = (*TITLE_SPELLINGS, "sentence", "kalimat", "tweet")
 _COLUMNS = {
@@ -30,6 +36,23 @@ class Row(NamedTuple):
     text: str
     label: int
     date: datetime | None = None
+
+
+def identity(text: str) -> str:
+    """Headlines that differ only in case, marks or numbers count as one."""
+    return hashlib.sha256(re.sub(r"[\W\d_]+", "", text.casefold()).encode()).hexdigest()[:16]
+
+
+def record_trained_on(folder: Path, rows: Sequence[Row]) -> None:
+    (folder / TRAINED_ON).write_text("".join(sorted({f"{identity(row.text)}\n" for row in rows})))
+
+
+def count_trained_on(folder: Path, rows: Sequence[Row]) -> int | None:
+    """How many of the rows the model in this folder has learnt, or None if it keeps no record."""
+    if not (folder / TRAINED_ON).exists():
+        return None
+    trained_on = set((folder / TRAINED_ON).read_text().split())
+    return sum(identity(row.text) in trained_on for row in rows)
 
 
 def label_named(name: str) -> Label | None:

@@ -1,6 +1,5 @@
 """Training, development and test rows, with no headline on both sides of a line."""
 
-import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -11,7 +10,7 @@ from sklearn.model_selection import StratifiedShuffleSplit
 from isyarat.errors import IsyaratError
 from isyarat.events import LABELS
 from isyarat.models.sentiment import cleaning
-from isyarat.models.training.sentiment.labelled import Row
+from isyarat.models.training.sentiment.labelled import Row, identity
 
 SHUFFLES = 10
 DEVELOPMENT_SHARE = 0.07
@@ -36,11 +35,6 @@ def make_split(rows: Sequence[Row], test: Sequence[Row] | None, test_share: floa
             f"({len(split.repeats)} rows repeat a test headline); each label needs several different headlines"
         )
     return split
-
-
-def identity(text: str) -> str:
-    """Headlines that differ only in case, marks or numbers count as one."""
-    return hashlib.sha256(re.sub(r"[\W\d_]+", "", text.casefold()).encode()).hexdigest()[:16]
 
 
 def jaccard(first: Sequence[Row], second: Sequence[Row], cut: Callable[[str], list[str]] = str.split) -> float:

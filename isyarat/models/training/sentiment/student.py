@@ -38,6 +38,9 @@ def make_student(model: Any, tokenizer: Any, corpus: Sequence[str], layers: int,
     # The lower layers work together as they are; layers picked from all over would have to learn to.
     model.bert.encoder.layer = model.bert.encoder.layer[:layers]
     config.num_hidden_layers = layers
+    # So many texts leave little to overfit, and without this dropout PyTorch can use its fused attention.
+    for layer in model.bert.encoder.layer:
+        layer.attention.self.dropout.p = config.attention_probs_dropout_prob = 0.0
 
     description = json.loads(tokenizer.backend_tokenizer.to_str())
     pieces = _choose_pieces(tokenizer, corpus, vocabulary, "▁" if description["model"]["type"] == "Unigram" else "")
@@ -61,10 +64,11 @@ def _choose_pieces(tokenizer: Any, corpus: Sequence[str], size: int, word_start:
                 uses[word] = uses.get(word, 0) + total * wordfreq.word_frequency(word, language)
 
     known = backend.get_vocab()
+    piece_of = {i: piece for piece, i in known.items()}
     sources: dict[str, list[int]] = {}
     weight: dict[str, float] = {}
     for word, encoding in zip(uses, backend.encode_batch(list(uses), add_special_tokens=False), strict=True):
-        found = {backend.id_to_token(i): [i] for i in encoding.ids}
+        found = {piece_of[i]: [i] for i in encoding.ids}
         if len(encoding.ids) > 1 and seen[word] >= WHOLE_WORD_COUNT and word.isalpha():
             found = {word_start + word: encoding.ids} | found
         for piece, ids in found.items():

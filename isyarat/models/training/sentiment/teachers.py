@@ -18,9 +18,9 @@ from isyarat.events import LABELS
 from isyarat.models.sentiment import SentimentModel
 from isyarat.models.sentiment.cleaning import market
 from isyarat.models.sentiment.model import to_probabilities
-from isyarat.models.training.sentiment.finetune import TRAINED_ON
+from isyarat.models.training.sentiment.labelled import count_trained_on
 from isyarat.models.training.sentiment.progress import progress
-from isyarat.models.training.sentiment.splits import Split, identity
+from isyarat.models.training.sentiment.splits import Split
 
 log = logging.getLogger(__name__)
 
@@ -30,13 +30,10 @@ _LEAST_PROBABILITY = 1e-6
 
 def require_unseen(teacher: Path, split: Split) -> None:
     """A teacher that has learnt the held-out rows would pass them on, and the student's scores would be false."""
-    if not (teacher / TRAINED_ON).exists():
-        log.warning(
-            "%s does not record what it was trained on; the scores hold only if it saw no held-out row", teacher
-        )
-        return
-    trained_on = set((teacher / TRAINED_ON).read_text().split())
-    if seen := sum(identity(row.text) in trained_on for row in (*split.development, *split.test)):
+    seen = count_trained_on(teacher, [*split.development, *split.test])
+    if seen is None:
+        log.warning("%s keeps no record of its training rows; scores hold only if it saw no held-out row", teacher)
+    elif seen:
         raise IsyaratError(
             f"{teacher} was trained on {seen} of the rows held out here; "
             "give the same DATA, and the same --test or --test-share, as when you trained it"
