@@ -1,6 +1,6 @@
 """The camera producer's cost for each frame, beside MediaPipe's own tracking time on the same frames.
 
-    python benchmarks/camera.py VIDEO
+    python -m benchmarks.camera VIDEO
 
 The producer is the real role, from the video file to a bus on disk, with its worker process. It runs on the video
 once and on the video several times over, so that start-up cancels out. Decoding the video is part of its cost.
@@ -13,6 +13,8 @@ import subprocess
 import tempfile
 import threading
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import cv2
@@ -24,6 +26,8 @@ from isyarat.infra.settings.camera import CameraSettings, CameraSource
 from isyarat.models.hand_model import hand_model_path
 from isyarat.producers.camera import run
 from isyarat.producers.camera.tracking import open_landmarker
+
+LOOPS = 8
 
 
 def cpu_seconds() -> float:
@@ -40,6 +44,7 @@ def producer_seconds(video: Path) -> float:
 
 def plain_loop_seconds(video: Path) -> tuple[float, float, int]:
     """The time inside MediaPipe's tracking call, the time inside the decoder, and the number of frames."""
+    cv2.setNumThreads(1)
     capture = cv2.VideoCapture(str(video), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
     tracking, decoding, frames = 0.0, 0.0, 0
     with open_landmarker(hand_model_path(Settings()), video=True) as landmarker:
@@ -55,27 +60,32 @@ def plain_loop_seconds(video: Path) -> tuple[float, float, int]:
             frames += 1
 
 
+def measure(video: Path, rounds: int = 3) -> dict[str, list[float]]:
+    """Frames for each CPU-second in each round. `decoder` is OpenCV's reading of the video, by itself."""
+    rates: dict[str, list[float]] = {"MediaPipe": [], "producer": [], "decoder": []}
+    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, get_context("spawn")) as beside:
+        long = Path(folder) / f"long{video.suffix}"
+        loop = ["-stream_loop", str(LOOPS - 1), "-i", str(video), "-c", "copy", str(long)]
+        subprocess.run(["ffmpeg", "-nostdin", "-v", "error", *loop], check=True)
+        for _ in range(rounds):
+            # Both run at once, so that whatever else the machine is doing slows them alike.
+            plain = beside.submit(plain_loop_seconds, long)
+            producer = (producer_seconds(long) - producer_seconds(video)) * LOOPS / (LOOPS - 1)
+            tracking, decoding, frames = plain.result()
+            for name, seconds in zip(rates, (tracking, producer, decoding), strict=True):
+                rates[name].append(frames / seconds)
+    return rates
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("video", type=Path)
-    parser.add_argument("--loops", type=int, default=8, help="how many times over the long video holds the short one")
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
-    cv2.setNumThreads(1)
-    ratios = []
-    with tempfile.TemporaryDirectory() as folder:
-        long = Path(folder) / f"long{args.video.suffix}"
-        loop = ["-stream_loop", str(args.loops - 1), "-i", args.video, "-c", "copy", long]
-        subprocess.run(["ffmpeg", "-v", "error", *loop], check=True)
-        for _ in range(args.rounds):
-            tracking, decoding, frames = plain_loop_seconds(long)
-            producer = (producer_seconds(long) - producer_seconds(args.video)) * args.loops / (args.loops - 1)
-            ratios.append(producer / tracking)
-            each = 1000 / frames
-            print(
-                f"{frames} frames, CPU ms each: MediaPipe {tracking * each:.2f}, "
-                f"producer {producer * each:.2f}, of which decoding {decoding * each:.2f}"
-            )
+    rates = measure(args.video, args.rounds)
+    for name, values in rates.items():
+        print(f"{name}: {1000 / statistics.median(values):.2f} CPU ms a frame")
+    ratios = [alone / ours for alone, ours in zip(rates["MediaPipe"], rates["producer"], strict=True)]
     print(f"producer / MediaPipe: {statistics.median(ratios):.2f} (from {min(ratios):.2f} to {max(ratios):.2f})")
 
 

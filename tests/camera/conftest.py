@@ -1,13 +1,18 @@
-import cv2
 import numpy as np
 import pytest
 
 from isyarat.infra.landmark_files import COORDINATES
 from isyarat.models.sign import average_poses
+from tests.camera.opencv import opencv
+
+
+@pytest.fixture(scope="session")
+def cv2():
+    return opencv()
 
 
 @pytest.fixture
-def write_video(tmp_path):
+def write_video(tmp_path, cv2):
     def write(name, pictures, fps=25):
         writer = cv2.VideoWriter(str(tmp_path / name), cv2.VideoWriter_fourcc(*"mp4v"), fps, pictures[0].shape[1::-1])
         for picture in pictures:
@@ -25,7 +30,7 @@ def empty_room(write_video):
 
 
 @pytest.fixture
-def photo_of(shared):
+def photo_of(shared, cv2):
     return lambda letter: shared / "sign" / "photos" / "lemlitbang_raw" / letter / "1.jpg"
 
 

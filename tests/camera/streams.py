@@ -4,14 +4,16 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import cv2
 import numpy as np
+
+from tests.camera.opencv import opencv
 
 
 class Stream(ThreadingHTTPServer):
     """Motion JPEG over HTTP. `mode` is play, stall (connected but silent) or cut."""
 
     def __init__(self, pictures=None, *, fps=10, mode="play"):
+        cv2 = opencv()
         super().__init__(("127.0.0.1", 0), _Handler)
         pictures = pictures or [np.full((120, 160, 3), 90, np.uint8)]
         self.jpegs = [cv2.imencode(".jpg", picture)[1].tobytes() for picture in pictures]

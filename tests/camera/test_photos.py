@@ -1,6 +1,5 @@
 import shutil
 
-import cv2
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
@@ -8,12 +7,13 @@ from PIL import ExifTags, Image
 from isyarat.errors import IsyaratError
 from isyarat.infra.settings import Settings
 from isyarat.infra.settings.camera import CameraSource
+from isyarat.models.hand_model import hand_model_path
 from isyarat.producers.camera.photos import find_photos, look_at, read_photo_folder
 from isyarat.producers.camera.worker import Worker
 
 
 @pytest.fixture(scope="module")
-def worker():
+def worker(cv2):
     with Worker(Settings()) as worker:
         yield worker
 
@@ -30,14 +30,31 @@ def test_a_phone_photo_is_read_upright(worker, photo_of, tmp_path):
     assert np.abs(pixels(phone) / 4 - pixels(upright)).max() < 15
 
 
-def test_a_camera_on_its_side_is_read_upright(worker, photo_of, write_video):
+def test_a_camera_on_its_side_is_read_upright(worker, photo_of, write_video, cv2):
     video = write_video("side.mp4", [cv2.rotate(cv2.imread(str(photo_of("L"))), cv2.ROTATE_90_COUNTERCLOCKWISE)])
     (sighting,) = worker.watch(CameraSource(name="side", file=video, rotate=90))
     assert np.abs(pixels(sighting.frame) - pixels(look_at(worker, photo_of("L")).frame)).max() < 15
 
 
+def test_tracking_equals_mediapipes_own_python_api(worker, shared, cv2):
+    import mediapipe
+
+    from isyarat.producers.camera.tracking import open_landmarker
+
+    clip = shared / "sign" / "videos" / "herihermwn" / "L.mp4"
+    capture, ours, theirs = cv2.VideoCapture(str(clip)), [], []
+    with open_landmarker(hand_model_path(Settings()), video=True) as landmarker:
+        for frame, _, _ in worker.watch(CameraSource(name="clip", file=clip)):
+            image = mediapipe.Image(mediapipe.ImageFormat.SRGB, cv2.cvtColor(capture.read()[1], cv2.COLOR_BGR2RGB))
+            hands = landmarker.detect_for_video(image, frame.t_ms).hand_landmarks
+            theirs.append([[point.x, point.y, point.z] for point in hands[0]] if hands else None)
+            ours.append(None if frame.points is None else frame.points.tolist())
+    assert ours == theirs
+    assert 0 < ours.count(None) < len(ours)
+
+
 @pytest.mark.parametrize("letter", "ABLSY")
-def test_a_hand_that_fills_the_photo_is_found_where_it_is(worker, photo_of, tmp_path, letter):
+def test_a_hand_that_fills_the_photo_is_found_where_it_is(worker, photo_of, tmp_path, cv2, letter):
     whole = pixels(look_at(worker, photo_of(letter)).frame)
     (left, top), (right, bottom) = np.maximum(whole.min(axis=0) - 10, 0).astype(int), whole.max(axis=0).astype(int) + 10
     cv2.imwrite("crop.png", cv2.imread(str(photo_of(letter)))[top:bottom, left:right])
@@ -51,7 +68,7 @@ def test_a_damaged_photo_is_named(worker, tmp_path):
         look_at(worker, tmp_path / "bad.jpg")
 
 
-def test_folders_give_source_split_and_label(photo_of, tmp_path):
+def test_folders_give_source_split_and_label(photo_of, tmp_path, cv2):
     for folder in ("venue/Training/A", "venue/val/B"):
         (tmp_path / "photos" / folder).mkdir(parents=True)
     shutil.copy(photo_of("A"), "photos/venue/Training/A/ü 1.JPG")

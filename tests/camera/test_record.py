@@ -1,6 +1,5 @@
 from itertools import count
 
-import cv2
 import numpy as np
 import pytest
 
@@ -64,7 +63,7 @@ def test_another_file_is_left_alone(tmp_path):
         Recording(tmp_path / "a.csv", "desk", None)
 
 
-def test_recording_from_a_video(cli, photo_of, write_video, tmp_path):
+def test_recording_from_a_video(cli, photo_of, write_video, tmp_path, cv2):
     video = write_video("signer.mp4", [cv2.imread(str(photo_of(letter))) for letter in "LY" for _ in range(27)], fps=10)
     done = cli("record", "venue.csv", "--camera", video, "--letters", "l,y,none", "--seconds", 0.5, "--no-window")
     assert "Saved 10 hands of signer-1, for 2 of 3 signs" in done.stderr

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import threading
 
-import cv2
 import numpy as np
 import pytest
 
@@ -14,7 +13,6 @@ from isyarat.events import decode
 from isyarat.hands import HandFrame
 from isyarat.models.sign import average_poses
 from isyarat.producers.camera.jobs import Sighting
-from isyarat.producers.camera.window import Caption, draw
 from tests.camera.streams import Stream
 from tests.harness import eventually
 
@@ -32,6 +30,8 @@ def test_takes_in_a_landmark_file_are_words_and_a_pipe_gives_the_same(cli, write
     events = lines(cli("spell", file))
     assert words(events) == ["APA", "KABAR"]
     assert [event["letter"] for event in events if event["type"] == "letter"] == list("APAKABAR")
+    with file.open() as redirected:
+        assert words(lines(cli("spell", "-", stdin=redirected))) == ["APA", "KABAR"]
     piped = lines(cli("spell", "-", input=file.read_text()))
     assert [(event["t_ms"], event["raw"]) for event in piped] == [(event["t_ms"], event["raw"]) for event in events]
 
@@ -52,13 +52,21 @@ def test_landmarks_need_no_camera_extra_and_a_video_names_it(write_spelling, emp
     assert "pip install '.[camera]'" in video.stderr
 
 
+def test_a_video_that_is_cut_short_says_so(cli, write_video):
+    noise = np.random.default_rng(0).integers(0, 255, (40, 48, 64, 3), np.uint8)
+    whole, cut = (write_video(name, list(noise), fps=10) for name in ("whole.avi", "cut.avi"))
+    cut.write_bytes(cut.read_bytes()[: cut.stat().st_size // 2])
+    (warning,) = [line for line in cli("spell", whole, cut).stderr.splitlines() if "cut short" in line]
+    assert "cut.avi ends at" in warning
+
+
 def test_photos_spell_a_word_with_no_native_noise(cli, photo_of):
     done = cli("spell", *map(photo_of, "MAAF"))
     assert words(lines(done)) == ["MAAF"]
     assert all(" spell: " in line for line in done.stderr.splitlines())
 
 
-def test_a_clip_gives_the_same_through_kafka(cli, shared, stack):
+def test_a_clip_gives_the_same_through_kafka(cli, shared, cv2, stack):
     clips = [shared / "sign" / "videos" / "herihermwn" / f"{letter}.mp4" for letter in "LY"]
     worker = stack.start("process", "sign")
     cli("produce", "camera", *clips)
@@ -83,7 +91,7 @@ def test_a_clip_gives_the_same_through_kafka(cli, shared, stack):
 
 
 @pytest.mark.parametrize("ending", ["ctrl-c", "cut"])
-def test_the_last_word_of_a_live_camera_is_closed(photo_of, ending):
+def test_the_last_word_of_a_live_camera_is_closed(photo_of, cv2, ending):
     with Stream([cv2.imread(str(photo_of("L")))], fps=15) as stream:
         command = [sys.executable, "-m", "isyarat", "spell", stream.url]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as spell:
@@ -97,7 +105,7 @@ def test_the_last_word_of_a_live_camera_is_closed(photo_of, ending):
     assert (spell.returncode, "stopped sending pictures" in said) == ((1, True) if ending == "cut" else (0, False))
 
 
-def test_a_refused_password_is_told_but_not_shown(cli):
+def test_a_refused_password_is_told_but_not_shown(cli, cv2):
     def refuse():
         with server.accept()[0] as client:
             while number := re.search(rb"CSeq: \d+", client.recv(4096)):
@@ -112,13 +120,15 @@ def test_a_refused_password_is_told_but_not_shown(cli):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a screen")
-def test_show_without_a_screen(cli, write_spelling, monkeypatch):
+def test_show_without_a_screen(cli, write_spelling, cv2, monkeypatch):
     monkeypatch.delenv("DISPLAY", raising=False)
     assert "no screen" in cli("spell", "--show", write_spelling("A"), check=False).stderr
 
 
 @pytest.mark.parametrize("mirror", [False, True])
-def test_the_skeleton_lies_on_the_hand(mirror):
+def test_the_skeleton_lies_on_the_hand(cv2, mirror):
+    from isyarat.producers.camera.window import Caption, draw
+
     points, picture = average_poses()["L"] * 0.5, np.zeros((600, 800, 3), np.uint8)
     x, y = np.rint(points[8, :2] * (800, 600)).astype(int)
     picture[y - 20 : y + 20, x - 20 : x + 20] = (0, 0, 255)

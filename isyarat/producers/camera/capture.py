@@ -29,6 +29,10 @@ _CAUSES = {
 }
 
 
+class CutShortError(Exception):
+    """A video ended before its stated length. Some formats only estimate that, so this is a warning."""
+
+
 class Shot(NamedTuple):
     t_ms: int
     picture: Picture
@@ -63,6 +67,9 @@ def _every_shot(file: Path) -> Iterator[Shot]:
         yield Shot(t_ms, cast(Picture, picture))
     if t_ms is None:
         raise IsyaratError("is not a video that FFmpeg can read")
+    length_s = capture.get(cv2.CAP_PROP_FRAME_COUNT) / fps if fps > 0 else 0
+    if t_ms / 1000 < length_s - 1:
+        raise CutShortError(f"ends at {t_ms / 1000:.1f} s of its stated {length_s:.1f} s; it may be cut short")
 
 
 def _open_live(source: CameraSource) -> cv2.VideoCapture:

@@ -33,3 +33,4 @@ class Done(NamedTuple):
     """The last word on a job, and the first word of a worker that has started. `problem` never quotes a URL."""
 
     problem: str | None = None
+    warning: str | None = None

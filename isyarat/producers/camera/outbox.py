@@ -44,6 +44,7 @@ class Outbox:
         self._in_flight = 0
         self._trying_since: float | None = None
         self._closed = False
+        self._publisher: Publisher | None = None
 
     def put_live(self, record: Landmarks) -> None:
         """Never waits: what has grown stale makes room."""
@@ -73,11 +74,10 @@ class Outbox:
         health.report(_PART, problem if away else None)
 
     def send_until_closed(self) -> None:
-        publisher: Publisher | None = None
         while batch := self._take():
             live, from_files = batch
             try:
-                publisher = publisher or self._bus.publisher()
+                publisher = self._publisher = self._publisher or self._bus.publisher()
                 for waiting in (*live, *from_files):
                     publisher.send(waiting.record)
                 self._flush(publisher)
@@ -93,8 +93,6 @@ class Outbox:
                 with self._changed:
                     self._in_flight, self._trying_since = 0, None
                     self._changed.notify_all()
-        if publisher:
-            publisher.close()
 
     def close(self, wait_s: float) -> int:
         """Give the backlog this long to leave. Returns how many records did not."""
@@ -102,8 +100,11 @@ class Outbox:
             self._changed.wait_for(lambda: not self.size(), wait_s)
             self._closed = True
             self._changed.notify_all()
-            health.forget(_PART)
-            return self.size()
+            unsent = self.size()
+        health.forget(_PART)
+        if self._publisher:
+            self._publisher.close()
+        return unsent
 
     def _take(self) -> tuple[list[_Waiting], list[_Waiting]] | None:
         with self._changed:

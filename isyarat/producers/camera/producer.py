@@ -49,14 +49,16 @@ def run(settings: Settings, bus: Bus, stop: threading.Event) -> None:
             try:
                 work()
             except Exception as error:
-                crashes.append(error)
+                # Once we are closing down, a thread may find its connection gone.
+                if not halt.is_set():
+                    crashes.append(error)
 
         thread = threading.Thread(target=guarded, daemon=True)
         thread.start()
         return thread
 
     files = deque(source for source in sources if source.file)
-    sender = start(outbox.send_until_closed)
+    start(outbox.send_until_closed)
     cameras = [start(partial(_serve_live, source, settings, outbox, halt)) for source in sources if not source.file]
     cameras += [start(partial(_serve_files, files, settings, outbox, halt, unread)) for _ in range(_FILE_WORKERS)]
     try:
@@ -70,8 +72,6 @@ def run(settings: Settings, bus: Bus, stop: threading.Event) -> None:
             camera.join(max(0, deadline - time.monotonic()))
         if unsent := outbox.close(_GOODBYE_S):
             log.warning("stopped with %d records that the broker has not acknowledged", unsent)
-        else:
-            sender.join(_GOODBYE_S)
         for part in ("cameras", *map(_part, sources)):
             health.forget(part)
     if crashes:

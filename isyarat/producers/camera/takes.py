@@ -11,13 +11,13 @@ from isyarat.hands import RECORD_MS, HandFrame, pause
 from isyarat.infra.landmark_files import read_landmarks, read_sequence
 from isyarat.infra.settings import Settings
 from isyarat.infra.settings.camera import CameraSource
-from isyarat.infra.tables import is_live
+from isyarat.infra.tables import is_live, name_of
 from isyarat.producers.camera.jobs import Sighting
 from isyarat.producers.camera.photos import PHOTO_SUFFIXES, find_photos, look_at
 from isyarat.producers.camera.sources import parse_sources
 from isyarat.producers.camera.worker import SourceError, Worker
 
-_TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xls", ".json", ".jsonl", ".gz"}
+_TABLE_SUFFIXES = {"", ".csv", ".tsv", ".txt", ".xlsx", ".xls", ".json", ".jsonl", ".gz"}
 # Rows of a file on disk are read this many at a time, to share one inference.
 _ROWS = 1_024
 
@@ -30,7 +30,7 @@ class Take(NamedTuple):
 
     @property
     def name(self) -> str:
-        return str(self.source.file or f"camera {self.source.name}")
+        return name_of(self.source.file) if self.source.file else f"camera {self.source.name}"
 
     @property
     def is_camera(self) -> bool:
@@ -46,7 +46,8 @@ def find_takes(texts: Sequence[str], settings: Settings) -> list[Take]:
     """A folder of photos is one take, and so is a run of single photos."""
     takes: list[Take] = []
     in_run = False
-    for source in parse_sources(["/dev/stdin" if text == "-" else text for text in texts], settings.camera.sources):
+    known = [CameraSource(name="stdin", file=Path("-")), *settings.camera.sources]
+    for source in parse_sources(["stdin" if text == "-" else text for text in texts], known):
         file = source.file
         is_photo = file is not None and file.suffix.lower() in PHOTO_SUFFIXES
         if file and file.is_dir():

@@ -1,5 +1,7 @@
 """Finding one hand in pictures with MediaPipe. It runs in a worker process."""
 
+from collections.abc import Iterable
+from ctypes import byref, c_char_p
 from pathlib import Path
 from typing import Any, cast
 
@@ -7,6 +9,7 @@ import cv2
 import mediapipe
 import numpy as np
 from mediapipe.tasks.python import BaseOptions, vision
+from mediapipe.tasks.python.vision.hand_landmarker import HandLandmarkerResultC
 from numpy.typing import NDArray
 
 from isyarat.errors import IsyaratError
@@ -30,9 +33,19 @@ def open_landmarker(model: Path, *, video: bool) -> Any:
 
 
 def track(landmarker: Any, picture: Picture, t_ms: int) -> HandFrame:
-    """This overwrites the picture, since a copy of each costs more than the rest of our work on it."""
-    height, width = picture.shape[:2]
-    return HandFrame(t_ms, _points(landmarker.detect_for_video(_image(picture), t_ms)), width, height)
+    """The hand that `detect_for_video` would give. This overwrites the picture, to save a copy of it.
+
+    That method hops threads twice and builds results that we discard, for 5% of a frame's cost, so we call the C
+    function beneath it. MediaPipe's version is pinned, and a test holds the two to the same answer.
+    """
+    library, image, result, error = landmarker._lib._lib, _image(picture), HandLandmarkerResultC(), c_char_p()
+    if library.MpHandLandmarkerDetectForVideo(
+        landmarker._handle, image._image_ptr, None, t_ms, byref(result), byref(error)
+    ):
+        raise IsyaratError(f"could not be tracked ({(error.value or b'').decode(errors='replace')})")
+    points = _points(result.hand_landmarks[0].landmarks[:21]) if result.hand_landmarks_count else None
+    library.MpHandLandmarkerCloseResult(byref(result))
+    return HandFrame(t_ms, points, picture.shape[1], picture.shape[0])
 
 
 def find_in_photo(landmarker: Any, photo: Picture) -> HandFrame:
@@ -40,9 +53,9 @@ def find_in_photo(landmarker: Any, photo: Picture) -> HandFrame:
     photo = shrink(photo, _PHOTO_SIDE)
     for border in (round(share * max(photo.shape)) for share in _BORDERS):
         view = cast(Picture, cv2.copyMakeBorder(photo, border, border, border, border, cv2.BORDER_CONSTANT))
-        if (points := _points(landmarker.detect(_image(view)))) is not None:
+        if hands := landmarker.detect(_image(view)).hand_landmarks:
             size = np.array([view.shape[1], view.shape[0], view.shape[1]], np.float32)
-            points = (points * size - np.array([border, border, 0], np.float32)) / (size - 2 * border)
+            points = (_points(hands[0]) * size - np.array([border, border, 0], np.float32)) / (size - 2 * border)
             return HandFrame(0, points, width, height)
     return HandFrame(0, None, width, height)
 
@@ -59,7 +72,5 @@ def _image(picture: Picture) -> Any:
     return mediapipe.Image(mediapipe.ImageFormat.SRGB, cv2.cvtColor(picture, cv2.COLOR_BGR2RGB, dst=picture))
 
 
-def _points(result: Any) -> NDArray[np.float32] | None:
-    if not result.hand_landmarks:
-        return None
-    return np.array([(point.x, point.y, point.z) for point in result.hand_landmarks[0]], np.float32)
+def _points(hand: Iterable[Any]) -> NDArray[np.float32]:
+    return np.array([(point.x, point.y, point.z) for point in hand], np.float32)

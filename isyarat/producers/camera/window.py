@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from isyarat.errors import IsyaratError, needs_extra
+from isyarat.errors import IsyaratError
+from isyarat.producers.camera.extra import needs_camera_extra
 from isyarat.producers.camera.jobs import Picture, Sighting
 
-with needs_extra("camera"):
+with needs_camera_extra():
     import cv2
 
 _TITLE = "Isyarat"

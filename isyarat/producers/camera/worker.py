@@ -4,7 +4,9 @@ A read that hangs in a driver cannot be interrupted, a decoder can crash, and bo
 from C, with URLs and their passwords. A process can be killed, dies alone, and has its output thrown away.
 """
 
+import logging
 import os
+import select
 import subprocess
 import sys
 import threading
@@ -22,6 +24,8 @@ from isyarat.infra.settings import Settings
 from isyarat.infra.settings.camera import CameraSource
 from isyarat.models.hand_model import hand_model_path
 from isyarat.producers.camera.jobs import Done, Job, Sighting
+
+log = logging.getLogger(__name__)
 
 # How long a worker may take to load its libraries, or one frame of a file, on a slow and busy machine.
 _PATIENCE_S = 120.0
@@ -69,6 +73,8 @@ class Worker:
                 self.close()
         if reply and reply.problem:
             raise SourceError(reply.problem)
+        if reply and reply.warning:
+            log.warning("%s %s", source if isinstance(source, Path) else source.file, reply.warning)
 
     def close(self) -> None:
         if process := self._process:
@@ -84,6 +90,8 @@ class Worker:
         self.close()
         model = require_tracking(self._settings)
         self._link, theirs = Pipe()
+        self._replies = select.poll()
+        self._replies.register(self._link, select.POLLIN)
         lifeline, self._lifeline = os.pipe()
         # The URL goes through the socket, since any user can read a command line.
         self._process = subprocess.Popen(
@@ -106,7 +114,7 @@ class Worker:
         deadline = time.monotonic() + patience
         while not self._stop.is_set():
             try:
-                if self._link.poll(0.1):
+                if self._replies.poll(100):
                     reply: Sighting | Done = self._link.recv()
                     return reply
             except (EOFError, OSError):

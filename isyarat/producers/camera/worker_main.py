@@ -3,13 +3,15 @@
 import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from multiprocessing.connection import Connection
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from isyarat.errors import IsyaratError, needs_extra
+from isyarat.errors import IsyaratError
+from isyarat.producers.camera.extra import needs_camera_extra
 from isyarat.producers.camera.jobs import Done, Job, Sighting
 
 _SHOWN_SIDE = 960
@@ -22,16 +24,17 @@ def main(model: Path, lifeline: int) -> None:
     for name in ("matplotlib", "matplotlib.pyplot"):
         sys.modules[name] = ModuleType(name)
     try:
-        with needs_extra("camera"):
+        with needs_camera_extra():
             import cv2
 
+            from isyarat.producers.camera.capture import CutShortError
             from isyarat.producers.camera.tracking import open_landmarker
         cv2.setNumThreads(1)
-        for_photos = open_landmarker(model, video=False)
+        # A model that will not load is a fault of the settings, and must not be retried as if it were the camera's.
+        open_landmarker(model, video=True).close()
     except IsyaratError as error:
         return parent.send(Done(str(error)))
-    except (ImportError, OSError) as error:
-        return parent.send(Done(f"{error}; on Debian or Ubuntu, run: apt install libgl1 libglib2.0-0"))
+    for_photos = cache(lambda: open_landmarker(model, video=False))
     parent.send(Done())
     while True:
         job = parent.recv()
@@ -40,19 +43,21 @@ def main(model: Path, lifeline: int) -> None:
                 parent.send(sighting)
         except IsyaratError as error:
             parent.send(Done(str(error)))
+        except CutShortError as error:
+            parent.send(Done(warning=str(error)))
         except cv2.error as error:
             parent.send(Done(f"could not be decoded (OpenCV's {error.func} failed)"))
         else:
             parent.send(Done())
 
 
-def _do(job: Job, model: Path, for_photos: Any) -> Iterator[Sighting]:
+def _do(job: Job, model: Path, for_photos: Callable[[], Any]) -> Iterator[Sighting]:
     from isyarat.producers.camera.capture import read_photo, shots
     from isyarat.producers.camera.tracking import find_in_photo, open_landmarker, shrink, track
 
     if isinstance(job.source, Path):
         photo = read_photo(job.source)
-        yield Sighting(find_in_photo(for_photos, photo), 0, shrink(photo, _SHOWN_SIDE) if job.pictures else None)
+        yield Sighting(find_in_photo(for_photos(), photo), 0, shrink(photo, _SHOWN_SIDE) if job.pictures else None)
         return
     # A fresh landmarker, so that a clip's landmarks do not depend on the clip before it.
     with open_landmarker(model, video=True) as landmarker:
