@@ -14,7 +14,7 @@ from isyarat.processors.sign.stage import SignStage
 from isyarat.processors.stage import Batch, Received
 
 POSES = average_poses()
-PALM = 0.22
+PALM = 0.28
 NOON = 1_800_000_000_000
 model = cache(SignModel)
 

@@ -122,6 +122,6 @@ def test_sweep_runs_the_eight_experiments(isyarat):
 
 
 def test_the_papers_split_is_learnt_from_its_training_rows(isyarat, shared):
-    lines = isyarat("train", "sign", shared / "sign/landmarks/lemlitbang.csv", "--trials", 1, "--epochs", 30)
+    lines = isyarat("train", "sign", shared / "sign/landmarks/lemlitbang.csv", "--trials", 1, "--epochs", 14)
     assert [(line["part"], line["rows"]) for line in lines][1] == ("held out", 238)
     assert lines[1]["accuracy"] >= 0.95

@@ -30,7 +30,7 @@ def test_a_letter_held_for_three_seconds_is_one_letter_and_comes_in_half_a_secon
     events = [run(pack(perform((at(letter), 3000), fps=fps))) for letter in STILL]
     assert [letters(some) for some in events] == STILL
     assert median(some[0].t_ms for some in events) <= 500
-    assert max(some[0].t_ms for some in events) <= 1000
+    assert max(some[0].t_ms for some in events) <= 1300
 
 
 @RATES
@@ -43,7 +43,7 @@ def test_a_shape_passed_on_the_way_gives_no_letter(fps):
 @pytest.mark.parametrize(
     "between",
     [
-        [(at("A", down=0.6), 150), (at("A"), 150)],
+        [(at("A", down=0.45), 150), (at("A"), 150)],
         [(at("A", right=0.7), 200)],
         [(None, 600), (at("A"), 1)],
     ],

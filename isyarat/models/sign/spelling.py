@@ -22,11 +22,15 @@ ALTERNATIVES = 4
 
 # Letters that are made alike, and so stand in for each other even when the recogniser is sure.
 _ALIKE = ("AEMNST", "RUVK", "DZXL", "DR", "GHPQ", "COE", "IJY", "BFW", "XTG", "KP", "XC")
+# The costs of a sign standing for another letter, of a sign too many, and of a letter with no sign.
 _LIKE_SWAP, _ANY_SWAP = 6.5, 12.0
 _EXTRA, _BRIEF_EXTRA, _REPEAT = 8.0, 4.0, 3.5
 _MISSED, _LIKE_MISSED, _DOUBLE = 10.0, 5.5, 1.5
+# An unlisted word costs _NAME, plus a part of each trigram's cost, plus more for the trigrams that are odd.
 _NAME, _USUAL, _UNUSUAL, _ODD = 6.0, 0.6, 0.7, 3.5
+# Visitors spell rare words more often than print has them, so frequencies count for less than their full weight.
 _FREQUENCY = 0.8
+# Changing a word costs more the clearer its least clear sign was.
 _MEDDLING, _CLARITY, _DOUBTFUL, _NEVER = 3.0, 5, 0.75, 50.0
 _BRIEF_MS = 420
 _READINGS, _SEARCHED = 48, 3
@@ -35,9 +39,15 @@ _I, _J = LETTERS.index("I"), LETTERS.index("J")
 _END = len(LETTERS)
 
 _LIKE = np.array([[any(a in group and b in group for group in _ALIKE) for b in CLASSES] for a in CLASSES])
-_SWAPS = np.exp(-np.where(_LIKE, _LIKE_SWAP, _ANY_SWAP))
-np.fill_diagonal(_SWAPS, 1)
+_SWAPS = np.exp(
+    -np.where(
+        _LIKE,  # The costs of a sign standing for another letter, of a sign too many, and of a letter with no sign.
+        _LIKE_SWAP,
+        _ANY_SWAP,
+    )
+)
 _SWAPS[NO_LETTER] = exp(-_LIKE_SWAP)
+np.fill_diagonal(_SWAPS, 1)
 _IS_LIKE: list[list[bool]] = _LIKE.tolist()
 
 
@@ -135,7 +145,7 @@ def _extra_cost(signs: Sequence[Sign], place: int, as_no_letter: float) -> float
     before = signs[place - 1].letter if place else NO_LETTER
     after = signs[place + 1].letter if place + 1 < len(signs) else NO_LETTER
     if sign.letter == NO_LETTER:
-        return min(as_no_letter + 1.5, _REPEAT)
+        return min(as_no_letter + 1, _REPEAT)
     if sign.letter == before or (sign.letter == _I and _J in (before, after)):
         return _REPEAT
     if sign.ms < _BRIEF_MS:

@@ -3,7 +3,7 @@
 from itertools import pairwise
 from math import atan2, hypot, pi, radians
 
-from isyarat.processors.sign.samples import INDEX, NO_FINGER, J, Z, reach_of
+from isyarat.processors.sign.samples import INDEX, NO_FINGER, I, J, Z, reach_of
 from isyarat.processors.sign.state import Point, Reading, Sample, Trail
 
 _STEP = 0.15
@@ -32,7 +32,7 @@ def follow(reading: Reading, sample: Sample) -> int | None:
             return J if trail.finger != INDEX and sample.finger == trail.finger and _has_turned(trail) else None
         points.clear()
         trail.size = sample.size
-    points.append(Point(sample.t, x, y, atan2(reach_x, -reach_y), sample.finger == trail.finger))
+    points.append(Point(sample.t, x, y, atan2(reach_x, -reach_y), sample.finger == trail.finger, sample.letter))
     while sample.t - points[0].t > _LONGEST_MS:
         del points[0]
     if len(points) < 3:
@@ -51,7 +51,7 @@ def _descent(trail: Trail) -> list[Point]:
 def _is_hook(trail: Trail) -> bool:
     """Down, then round to one side. Lowering the hand goes straight, and a bounce comes back the way that it went."""
     points = _descent(trail)
-    if len(points) < 3 or not _mostly_alone(points):
+    if len(points) < 3 or not _mostly_alone(points) or not _shows_i(points):
         return False
     path = [((point.x - points[0].x) / trail.size, (point.y - points[0].y) / trail.size) for point in points]
     (before_x, before_y), (last_x, last_y) = path[-2:]
@@ -70,22 +70,25 @@ def _has_turned(trail: Trail) -> bool:
     points = _descent(trail)
     first, last = points[0], points[-1]
     swing = abs((last.bearing - first.bearing + pi) % (2 * pi) - pi)
-    return swing > radians(60) and abs(first.bearing) < radians(60) and 0.4 < (last.y - first.y) / trail.size < 2.5
+    sank = (last.y - first.y) / trail.size
+    return swing > radians(60) and abs(first.bearing) < radians(60) and 0.5 < sank < 2.5 and _shows_i(points)
 
 
 def _is_zigzag(trail: Trail) -> bool:
-    """Across, back and down, and across again. A wagging finger stays at one height."""
+    """Across, back and down, and across again. A wagging finger stays on one line."""
     corners = _corners(trail.points, 0.3 * trail.size)
     if len(corners) < 4:
         return False
     start, upper, lower, end = corners[-4:]
     top, diagonal, bottom = abs(upper.x - start.x), abs(lower.x - upper.x), abs(end.x - lower.x)
-    drop = lower.y - upper.y
+    # Down is square to the first and last strokes, which keeps a Z a Z before a tilted camera.
+    slope = (upper.y - start.y + end.y - lower.y) / (upper.x - start.x + end.x - lower.x)
+    drop = (lower.y - upper.y - slope * (lower.x - upper.x)) / hypot(1, slope)
     return (
         min(top, diagonal, bottom) > _STROKE * trail.size
         and min(top, bottom) > 0.5 * diagonal
         and drop > max(0.3 * trail.size, 0.25 * diagonal)
-        and end.y - start.y > 0.3 * drop
+        and abs(slope) < 1
         and end.t - start.t >= _QUICKEST_Z_MS
         and abs(upper.bearing) < radians(110)
         and _mostly_alone([point for point in trail.points if point.t >= start.t])
@@ -103,6 +106,11 @@ def _corners(points: list[Point], slack: float) -> list[Point]:
             corners.append(point)
             heading = step
     return corners
+
+
+def _shows_i(points: list[Point]) -> bool:
+    """Y has the little finger out too."""
+    return any(point.letter in (I, J) for point in points)
 
 
 def _mostly_alone(points: list[Point]) -> bool:

@@ -26,11 +26,15 @@ class Sample(Struct, array_like=True, gc=False):
 
 
 class Slot(Struct, array_like=True, gc=False):
-    """One sign of a word, or a pose that was no letter. `costs` holds those of its first frames, end to end."""
+    """One sign of a word, or a pose that was no letter. `costs` holds those of its first frames, end to end.
+
+    `finger` is set if the pose may be the start of a letter that this finger draws.
+    """
 
     letter: int
     ms: int
     costs: bytes
+    finger: int = 0
 
 
 class Hold(Struct, array_like=True, gc=False):
@@ -47,13 +51,14 @@ class Hold(Struct, array_like=True, gc=False):
 
 
 class Point(Struct, array_like=True, gc=False):
-    """A fingertip's place, its bearing from the palm, and whether that finger still stood out alone."""
+    """A fingertip's place, its bearing from the palm, whether that finger stood out alone, and the pose's letter."""
 
     t: int
     x: float
     y: float
     bearing: float
     alone: bool
+    letter: int
 
 
 class Trail(Struct, array_like=True):

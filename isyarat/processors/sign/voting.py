@@ -7,7 +7,7 @@ from math import dist, hypot
 from isyarat.models.sign.features import CLASSES, NO_LETTER
 from isyarat.models.sign.spelling import CHANCES, certain, chance_of, mean_costs
 from isyarat.processors.sign.movement import follow
-from isyarat.processors.sign.samples import SHAPE_PALM, D, I, J, Z
+from isyarat.processors.sign.samples import INDEX, LITTLE, NO_FINGER, SHAPE_PALM, D, I, J, Z
 from isyarat.processors.sign.state import Hold, Reading, Sample, Slot
 
 # Palms a second, of the hand and its fingers together, measured over a span that outlasts the tracker's jitter.
@@ -20,12 +20,11 @@ _AWAY_MS = 100
 _DRIFT_MS = 500
 # A shorter absence is the tracker's doing, and the sign goes on.
 ABSENT_MS = 450
-# J starts as I, and Z as D. Either waits this long for the movement, unless the hand goes on to something else.
+# J starts as I, and Z as D. Once read, either waits this long for the movement, or until the next sign.
 _WAIT_MS = 900
-_STARTS = {J: (I, J), Z: (D, Z)}
-_WAITING = (I, J, D, Z)
+_FINGERS = {I: LITTLE, J: LITTLE, D: INDEX, Z: INDEX}
 _EVIDENCE = 10 * len(CLASSES)
-_UNLIKELY, _CLEAR = 0.15, 0.7
+_UNLIKELY, _CLEAR = 0.15, 0.75
 
 
 def vote_windows(reading: Reading, sample: Sample, windows: Sequence[int]) -> None:
@@ -47,21 +46,26 @@ def vote_windows(reading: Reading, sample: Sample, windows: Sequence[int]) -> No
         return
     voters = [voter for voter in recent if voter.ms and (voter.steady or voter.letter == letter)]
     slot = Slot(letter, sum(voter.ms for voter in voters), b"".join(voter.costs for voter in voters))
+    clear = chance_of(slot.costs, letter) >= _CLEAR
+    at_rest = 2 * sum(voter.ms for voter in voters if voter.steady) > windows[-1]
+    new_hold = Hold(letter, sample.t, sample.x, sample.y, sample.shape)
     if hold and not hold.left and hold.letter == NO_LETTER and letter != NO_LETTER:
-        _withdraw(reading, (NO_LETTER,))
-    elif hold and not _is_new(hold, slot, sample, 2 * sum(voter.ms for voter in voters if voter.steady) > windows[-1]):
+        _withdraw(reading, NO_FINGER)
+    elif hold and not _is_new(hold, slot, sample, at_rest):
         if hold.drawn:
-            reading.hold = Hold(letter, sample.t, sample.x, sample.y, sample.shape)
+            reading.hold = new_hold
             _spend(recent)
         return
-    elif letter == J and hold and hold.letter == I:
-        _withdraw(reading, (I,))
-    elif hold and hold.drawn and chance_of(slot.costs, letter) < _CLEAR:
+    elif letter == J:
+        _withdraw(reading, LITTLE)
+    if hold and hold.drawn and not clear:
         # Likely the movement's end, seen from an odd side. The speller may still make a letter of it.
         slot.letter = NO_LETTER
-    if letter not in _WAITING and letter != NO_LETTER:
-        reading.trail = None
-    _add(reading, slot, Hold(letter, sample.t, sample.x, sample.y, sample.shape))
+    else:
+        slot.finger = _FINGERS.get(letter, NO_FINGER if clear else sample.finger)
+        if not slot.finger and letter != NO_LETTER:
+            reading.trail = None
+    _add(reading, slot, new_hold)
 
 
 def vote_fixed(reading: Reading, sample: Sample, window: int) -> None:
@@ -83,15 +87,13 @@ def vote_fixed(reading: Reading, sample: Sample, window: int) -> None:
 def settled(reading: Reading, t: int) -> int:
     """How many of the slots can be announced: no movement can any longer make a J or Z of them."""
     slots, hold = reading.slots, reading.hold
-    count = len(slots)
-    if hold is None or hold.drawn or slots[-1].letter not in _WAITING:
+    count, finger = len(slots), slots[-1].finger
+    if hold is None or not finger:
         return count - (slots[-1].letter == NO_LETTER)
-    waited = t - hold.t + 300
-    if waited >= (_WAIT_MS if not hold.left else 3 * _WAIT_MS) and reading.recent[-1].steady:
-        return count
+    if t - hold.t >= (2 * _WAIT_MS if hold.left else _WAIT_MS) and reading.recent[-1].steady:
+        return count - (slots[-1].letter == NO_LETTER)
     # A slow Z may stop at each corner, and so look like several Ds.
-    family = _STARTS[J] if slots[-1].letter in _STARTS[J] else _STARTS[Z]
-    while count > max(reading.told, len(slots) - 3) and slots[count - 1].letter in family:
+    while count > max(reading.told, len(slots) - 3) and slots[count - 1].finger == finger:
         count -= 1
     return count
 
@@ -163,7 +165,7 @@ def _majority(recent: list[Sample], windows: Sequence[int]) -> int | None:
 def _is_new(hold: Hold, slot: Slot, sample: Sample, at_rest: bool) -> bool:
     if hold.drawn:
         # The pose in which a movement ends is no sign of its own.
-        far = 0.6 if slot.letter in _STARTS[hold.letter] else 0.3
+        far = 0.6 if sample.finger == _FINGERS[hold.letter] else 0.3
         return slot.letter != hold.letter and dist(sample.shape, hold.shape) > far * SHAPE_PALM
     if hold.left:
         return slot.letter != hold.letter or (at_rest and slot.letter != NO_LETTER)
@@ -174,7 +176,7 @@ def _is_new(hold: Hold, slot: Slot, sample: Sample, at_rest: bool) -> bool:
 
 def _add_drawn(reading: Reading, sample: Sample, letter: int) -> None:
     reading.trail = None
-    _withdraw(reading, (*_STARTS[letter], NO_LETTER))
+    _withdraw(reading, _FINGERS[letter])
     hold = Hold(letter, sample.t, sample.x, sample.y, sample.shape, drawn=True, left=True)
     _add(reading, Slot(letter, 600, certain(letter)), hold)
 
@@ -187,9 +189,11 @@ def _add(reading: Reading, slot: Slot, hold: Hold) -> None:
     _spend(reading.recent)
 
 
-def _withdraw(reading: Reading, letters: tuple[int, ...]) -> None:
-    while len(reading.slots) > reading.told and reading.slots[-1].letter in letters:
-        reading.slots.pop()
+def _withdraw(reading: Reading, finger: int) -> None:
+    """Take back the unannounced poses that were no letter, or only the start of what `finger` has drawn."""
+    slots = reading.slots
+    while len(slots) > reading.told and (slots[-1].letter == NO_LETTER or (finger and slots[-1].finger == finger)):
+        slots.pop()
 
 
 def _spend(recent: list[Sample]) -> None:
