@@ -59,8 +59,8 @@ class Lesson:
         self.labels, self._recording = labels, recording
         self._wanted = max(1, round(1000 * seconds / ROW_MS))
         self._saved: list[int] = []
-        self._last_ms = 0
-        self._begin(0)
+        self._last_ms = self._hand_ms = self.step = 0
+        self.rows: list[HandFrame] = []
         self.paused = False
 
     @property
@@ -108,6 +108,4 @@ class Lesson:
         self._begin(step)
 
     def _begin(self, step: int) -> None:
-        self.step = step
-        self._hand_ms: int = 0
-        self.rows: list[HandFrame] = []
+        self.step, self._hand_ms, self.rows = step, 0, []

@@ -65,8 +65,8 @@ class Worker:
             with suppress(OSError):
                 self._link.send(Job(source, self._settings.camera.max_fps, pictures))
             reply = self._receive(patience + _OPENING_S)
-            while isinstance(reply, Sighting):
-                yield reply
+            while isinstance(reply, list):
+                yield from reply
                 reply = self._receive(patience)
         finally:
             if not isinstance(reply, Done):
@@ -109,13 +109,13 @@ class Worker:
         if isinstance(started, Done) and started.problem:
             raise IsyaratError(started.problem)
 
-    def _receive(self, patience: float) -> Sighting | Done | None:
+    def _receive(self, patience: float) -> list[Sighting] | Done | None:
         """The next reply, or None once `stop` is set."""
         deadline = time.monotonic() + patience
         while not self._stop.is_set():
             try:
                 if self._replies.poll(100):
-                    reply: Sighting | Done = self._link.recv()
+                    reply: list[Sighting] | Done = self._link.recv()
                     return reply
             except (EOFError, OSError):
                 assert self._process

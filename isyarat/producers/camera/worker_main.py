@@ -15,6 +15,7 @@ from isyarat.producers.camera.extra import needs_camera_extra
 from isyarat.producers.camera.jobs import Done, Job, Sighting
 
 _SHOWN_SIDE = 960
+_FILE_BATCH = 16
 
 
 def main(model: Path, lifeline: int) -> None:
@@ -39,8 +40,7 @@ def main(model: Path, lifeline: int) -> None:
     while True:
         job = parent.recv()
         try:
-            for sighting in _do(job, model, for_photos):
-                parent.send(sighting)
+            _send(parent, job, _do(job, model, for_photos))
         except IsyaratError as error:
             parent.send(Done(str(error)))
         except CutShortError as error:
@@ -49,6 +49,21 @@ def main(model: Path, lifeline: int) -> None:
             parent.send(Done(f"could not be decoded (OpenCV's {error.func} failed)"))
         else:
             parent.send(Done())
+
+
+def _send(parent: Connection, job: Job, sightings: Iterator[Sighting]) -> None:
+    """Waking the parent costs 4% of a frame, so frames that no one is waiting for go several at a time."""
+    awaited = job.pictures or isinstance(job.source, Path) or job.source.file is None
+    batch = []
+    try:
+        for sighting in sightings:
+            batch.append(sighting)
+            if awaited or len(batch) == _FILE_BATCH:
+                parent.send(batch)
+                batch = []
+    finally:
+        if batch:
+            parent.send(batch)
 
 
 def _do(job: Job, model: Path, for_photos: Callable[[], Any]) -> Iterator[Sighting]:
