@@ -14,7 +14,7 @@ from isyarat.models.training.sign.evaluate import figures
 
 log = logging.getLogger(__name__)
 
-EPOCHS, ADAPTING_EPOCHS, TRIALS = 60, 10, 4
+EPOCHS, ADAPTING_EPOCHS, TRIALS = 40, 10, 4
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -17,7 +17,6 @@ from isyarat.models.sign.features import CLASSES, LETTERS, NO_LETTER, Floats
 
 # A cost is kept in one byte, in sixteenths.
 COST_STEPS = 16
-CHANCES = [exp(-cost / COST_STEPS) for cost in range(256)]
 ALTERNATIVES = 4
 
 # Letters that are made alike, and so stand in for each other even when the recogniser is sure.

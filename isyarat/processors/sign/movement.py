@@ -51,7 +51,7 @@ def _descent(trail: Trail) -> list[Point]:
 def _is_hook(trail: Trail) -> bool:
     """Down, then round to one side. Lowering the hand goes straight, and a bounce comes back the way that it went."""
     points = _descent(trail)
-    if len(points) < 3 or not _mostly_alone(points) or not _shows_i(points):
+    if len(points) < 3 or not _shows_i(points):
         return False
     path = [((point.x - points[0].x) / trail.size, (point.y - points[0].y) / trail.size) for point in points]
     (before_x, before_y), (last_x, last_y) = path[-2:]
@@ -59,8 +59,10 @@ def _is_hook(trail: Trail) -> bool:
     width = max(x for x, _ in path) - min(x for x, _ in path)
     enclosed = abs(sum(ax * by - ay * bx for (ax, ay), (bx, by) in pairwise(path))) / 2
     levelled = last_y - before_y < 0.5 * abs(last_x - before_x)
-    drawn_low = any(point.alone and y > 0.3 * depth for point, (_, y) in zip(points, path, strict=True))
-    return 0.4 < depth < 4 and width > _STROKE and enclosed > 0.12 * max(depth, 1) and levelled and drawn_low
+    lowest_alone = max((y for point, (_, y) in zip(points, path, strict=True) if point.alone), default=0)
+    # At the foot of a J the finger points at the camera and is often lost. The hook must then be the fuller.
+    least = 0.12 if lowest_alone > 0.5 * depth and _mostly_alone(points) else 0.35
+    return 0.4 < depth < 4 and width > _STROKE and enclosed > least * max(depth, 1) and levelled and lowest_alone > 0.25
 
 
 def _has_turned(trail: Trail) -> bool:

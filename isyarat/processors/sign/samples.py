@@ -20,7 +20,7 @@ SHAPE_PALM = _STEPS * 5**0.5
 _SHAPE = 10
 _ROW = _SHAPE + len(CLASSES)
 # A still pose is J or Z only beyond doubt. Short of that it is I or D, until a movement says otherwise.
-_SURE = 0.97
+_SURE = 0.93
 
 
 class Samples:

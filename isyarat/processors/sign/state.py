@@ -28,13 +28,15 @@ class Sample(Struct, array_like=True, gc=False):
 class Slot(Struct, array_like=True, gc=False):
     """One sign of a word, or a pose that was no letter. `costs` holds those of its first frames, end to end.
 
-    `finger` is set if the pose may be the start of a letter that this finger draws.
+    `finger` is set if the pose may be the start of a letter that this finger draws, and `doubtful` if it may be a
+    hand at rest before the word.
     """
 
     letter: int
     ms: int
     costs: bytes
     finger: int = 0
+    doubtful: bool = False
 
 
 class Hold(Struct, array_like=True, gc=False):

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from math import dist, hypot
+from math import dist, exp, hypot
 
 from isyarat.models.sign.features import CLASSES, NO_LETTER
-from isyarat.models.sign.spelling import CHANCES, certain, chance_of, mean_costs
+from isyarat.models.sign.spelling import COST_STEPS, certain, chance_of, mean_costs
 from isyarat.processors.sign.movement import follow
 from isyarat.processors.sign.samples import INDEX, LITTLE, NO_FINGER, SHAPE_PALM, D, I, J, Z
 from isyarat.processors.sign.state import Hold, Reading, Sample, Slot
@@ -24,7 +24,10 @@ ABSENT_MS = 450
 _WAIT_MS = 900
 _FINGERS = {I: LITTLE, J: LITTLE, D: INDEX, Z: INDEX}
 _EVIDENCE = 10 * len(CLASSES)
-_UNLIKELY, _CLEAR = 0.15, 0.75
+_UNLIKELY, _FAINT, _CLEAR = 0.15, 0.3, 0.75
+_RAISED = 1.5
+# By a frame's cost: its confidence, with a full vote for any that is clear.
+_WEIGHTS = [min(exp(-cost / COST_STEPS) / 0.85, 1) for cost in range(256)]
 
 
 def vote_windows(reading: Reading, sample: Sample, windows: Sequence[int]) -> None:
@@ -41,31 +44,8 @@ def vote_windows(reading: Reading, sample: Sample, windows: Sequence[int]) -> No
     hold = reading.hold
     if hold and not hold.left and _stays(reading, hold, sample):
         return
-    letter = _majority(recent, windows)
-    if letter is None:
-        return
-    voters = [voter for voter in recent if voter.ms and (voter.steady or voter.letter == letter)]
-    slot = Slot(letter, sum(voter.ms for voter in voters), b"".join(voter.costs for voter in voters))
-    clear = chance_of(slot.costs, letter) >= _CLEAR
-    at_rest = 2 * sum(voter.ms for voter in voters if voter.steady) > windows[-1]
-    new_hold = Hold(letter, sample.t, sample.x, sample.y, sample.shape)
-    if hold and not hold.left and hold.letter == NO_LETTER and letter != NO_LETTER:
-        _withdraw(reading, NO_FINGER)
-    elif hold and not _is_new(hold, slot, sample, at_rest):
-        if hold.drawn:
-            reading.hold = new_hold
-            _spend(recent)
-        return
-    elif letter == J:
-        _withdraw(reading, LITTLE)
-    if hold and hold.drawn and not clear:
-        # Likely the movement's end, seen from an odd side. The speller may still make a letter of it.
-        slot.letter = NO_LETTER
-    else:
-        slot.finger = _FINGERS.get(letter, NO_FINGER if clear else sample.finger)
-        if not slot.finger and letter != NO_LETTER:
-            reading.trail = None
-    _add(reading, slot, new_hold)
+    if (letter := _majority(recent, windows)) is not None:
+        _elect(reading, letter, windows[-1])
 
 
 def vote_fixed(reading: Reading, sample: Sample, window: int) -> None:
@@ -85,13 +65,15 @@ def vote_fixed(reading: Reading, sample: Sample, window: int) -> None:
 
 
 def settled(reading: Reading, t: int) -> int:
-    """How many of the slots can be announced: no movement can any longer make a J or Z of them."""
+    """How many of the slots can be announced: nothing that follows can any longer change them."""
     slots, hold = reading.slots, reading.hold
     count, finger = len(slots), slots[-1].finger
-    if hold is None or not finger:
+    if hold is None or not (finger or slots[-1].doubtful):
         return count - (slots[-1].letter == NO_LETTER)
-    if t - hold.t >= (2 * _WAIT_MS if hold.left else _WAIT_MS) and reading.recent[-1].steady:
+    if t - hold.t >= (_WAIT_MS if reading.recent[-1].steady and not (hold.left or hold.away_ms) else 2 * _WAIT_MS):
         return count - (slots[-1].letter == NO_LETTER)
+    if not finger:
+        return count - 1
     # A slow Z may stop at each corner, and so look like several Ds.
     while count > max(reading.told, len(slots) - 3) and slots[count - 1].finger == finger:
         count -= 1
@@ -149,7 +131,7 @@ def _majority(recent: list[Sample], windows: Sequence[int]) -> int | None:
         return None
     letter = now.letter
     same = [voter for voter in recent if voter.letter == letter]
-    votes = [(now.t - voter.t, voter.ms * CHANCES[voter.costs[letter]]) for voter in same if voter.steady]
+    votes = [(now.t - voter.t, voter.ms * _WEIGHTS[voter.costs[letter]]) for voter in same if voter.steady]
     if all(2 * sum([vote for age, vote in votes if age < window]) > window for window in reversed(windows)):
         return letter
     # A pose between two like letters has no majority, and a hand that trembles is never steady.
@@ -157,9 +139,44 @@ def _majority(recent: list[Sample], windows: Sequence[int]) -> int | None:
     if sum([voter.ms for voter in steady]) > 0.75 * longest:
         leader, count = Counter(voter.letter for voter in steady).most_common(1)[0]
         return leader if leader == letter and count > 0.4 * len(steady) else None
-    if sum([voter.ms * CHANCES[voter.costs[letter]] for voter in same]) > 0.75 * longest:
+    weight = sum([voter.ms * _WEIGHTS[voter.costs[letter]] for voter in same])
+    if 2 * weight > longest and sum([voter.ms for voter in same]) > 0.72 * longest:
         return letter if max(hypot(now.x - voter.x, now.y - voter.y) for voter in same) < 0.5 * now.size else None
     return None
+
+
+def _elect(reading: Reading, letter: int, longest: int) -> None:
+    """Make a slot of the frames that voted for `letter`, unless they only repeat the last sign."""
+    recent, hold, sample = reading.recent, reading.hold, reading.recent[-1]
+    since = next(voter.t for voter in recent if voter.ms and voter.letter == letter)
+    voters = [voter for voter in recent if voter.t >= since and voter.ms and (voter.steady or voter.letter == letter)]
+    slot = Slot(letter, sum(voter.ms for voter in voters), b"".join(voter.costs for voter in voters))
+    chance = chance_of(slot.costs, letter)
+    if chance < _FAINT:
+        slot.letter = letter = NO_LETTER
+    at_rest = 2 * sum(voter.ms for voter in voters if voter.steady) > longest
+    new_hold = Hold(letter, sample.t, sample.x, sample.y, sample.shape)
+
+    if hold and not hold.left and hold.letter == NO_LETTER and letter != NO_LETTER:
+        _withdraw(reading, NO_FINGER)
+    elif hold and not _is_new(hold, slot, sample, at_rest):
+        if hold.drawn:
+            reading.hold = new_hold
+            _spend(recent)
+        return
+    elif letter == J:
+        _withdraw(reading, LITTLE)
+
+    if hold and hold.drawn and chance < _CLEAR:
+        # Likely the movement's end, seen from an odd side. The speller may still make a letter of it.
+        slot.letter = NO_LETTER
+    elif letter != NO_LETTER:
+        slot.finger = _FINGERS.get(letter, NO_FINGER if chance >= _CLEAR else sample.finger)
+        first = all(other.letter == NO_LETTER for other in reading.slots)
+        slot.doubtful = first and not (at_rest and chance >= _CLEAR)
+        if not slot.finger:
+            reading.trail = None
+    _add(reading, slot, new_hold, sample)
 
 
 def _is_new(hold: Hold, slot: Slot, sample: Sample, at_rest: bool) -> bool:
@@ -168,7 +185,7 @@ def _is_new(hold: Hold, slot: Slot, sample: Sample, at_rest: bool) -> bool:
         far = 0.6 if sample.finger == _FINGERS[hold.letter] else 0.3
         return slot.letter != hold.letter and dist(sample.shape, hold.shape) > far * SHAPE_PALM
     if hold.left:
-        return slot.letter != hold.letter or (at_rest and slot.letter != NO_LETTER)
+        return slot.letter != hold.letter or at_rest
     # Like letters, such as U and R, are a small step apart. The model changing its mind is no step.
     nudged = dist(sample.shape, hold.shape) > _NUDGED * SHAPE_PALM
     return slot.letter not in (hold.letter, NO_LETTER) and nudged and chance_of(slot.costs, hold.letter) < _UNLIKELY
@@ -178,12 +195,16 @@ def _add_drawn(reading: Reading, sample: Sample, letter: int) -> None:
     reading.trail = None
     _withdraw(reading, _FINGERS[letter])
     hold = Hold(letter, sample.t, sample.x, sample.y, sample.shape, drawn=True, left=True)
-    _add(reading, Slot(letter, 600, certain(letter)), hold)
+    _add(reading, Slot(letter, 600, certain(letter)), hold, sample)
 
 
-def _add(reading: Reading, slot: Slot, hold: Hold) -> None:
+def _add(reading: Reading, slot: Slot, hold: Hold, sample: Sample) -> None:
     if reading.slots:
-        reading.slots[-1].costs = mean_costs(reading.slots[-1].costs)
+        last = reading.slots[-1]
+        last.costs = mean_costs(last.costs)
+        raised = reading.hold is not None and reading.hold.y - sample.y > _RAISED * sample.size
+        if raised and last.doubtful and len(reading.slots) > reading.told:
+            last.letter = NO_LETTER
     reading.slots.append(slot)
     reading.hold = hold
     _spend(reading.recent)

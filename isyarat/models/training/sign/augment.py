@@ -27,7 +27,6 @@ _LETTER_SHAPES = {"00000", "10000", "01000", "11000", "01100", "01110", "01111",
 _OTHER_SHAPES = np.array([bits for bits in product((0, 1), repeat=5) if "".join(map(str, bits)) not in _LETTER_SHAPES])
 # Upside down, other letters would be P and Q.
 _HANGING = "BCFW"
-_POINTING = "GHPQX"
 _DEPTH = 0.35
 
 
@@ -73,14 +72,6 @@ def vary(hands: Floats, rng: Generator) -> Floats:
     varied = turn(varied, spread(0.27))
     varied[:, :, 0] = varied[:, :, 0] * np.exp(spread(0.25, 1)) + varied[:, :, 1] * spread(0.06, 1)
     return np.asarray(varied + spread(1, 21, 3) * rng.uniform(0.005, 0.05, (count, 1, 1)), np.float32)
-
-
-def aim(hands: Floats, labels: Labels, rng: Generator) -> Floats:
-    """Signers agree on the fingers of the letters that point, but much less on where they point."""
-    rows = np.flatnonzero(np.isin(labels, [LETTERS.index(letter) for letter in _POINTING]))
-    aimed = hands.copy()
-    aimed[rows] = turn(turn(hands[rows], rng.normal(0, 0.3, len(rows))), rng.normal(0, 0.4, len(rows)), 0, 2)
-    return aimed
 
 
 def invent_non_letters(hands: Floats, labels: Labels, count: int, rng: Generator) -> Floats:

@@ -13,7 +13,7 @@ from torch import nn
 
 from isyarat.errors import IsyaratError
 from isyarat.models.sign.features import CLASSES, MOVING, NO_LETTER, Floats, describe
-from isyarat.models.training.sign.augment import Labels, aim, invent_non_letters, standardise, vary
+from isyarat.models.training.sign.augment import Labels, invent_non_letters, standardise, vary
 from isyarat.models.training.sign.data import Hands
 from isyarat.models.training.sign.network import Network, Recipe, new_head, train_network
 
@@ -68,7 +68,6 @@ def fit(
     def draw() -> tuple[Floats, Labels]:
         rows = rng.choice(len(hands), EPOCH_HANDS, p=chances)
         drawn, labels = points[rows], hands.labels[rows]
-        drawn = aim(drawn, labels, rng)
         invented = invent_non_letters(drawn, labels, int(EPOCH_HANDS * _INVENTED_SHARE), rng)
         places = rng.choice(EPOCH_HANDS, len(invented), replace=False)
         drawn[places], labels[places] = invented, NO_LETTER
