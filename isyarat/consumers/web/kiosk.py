@@ -19,7 +19,7 @@ from isyarat.consumers.web.guard import REFUSED, Allowance
 from isyarat.consumers.web.hub import camera_channel
 from isyarat.consumers.web.screens import PRESENT_S, Screen
 from isyarat.consumers.web.services import Services
-from isyarat.consumers.web.tasks import first_to_finish
+from isyarat.consumers.web.tasks import first_to_finish, wait_at_most
 from isyarat.consumers.web.tokens import Grant
 from isyarat.events import HAND_BYTES, Command, Landmarks, encode
 from isyarat.hands import HandFrame, Packer, unpack
@@ -186,8 +186,7 @@ class _Kiosk:
                 if time.monotonic() >= status_due:
                     status_due = time.monotonic() + _STATUS_EVERY_S
                     await self._send_status(working=stored and services.uplink.works)
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(news.wait(), _STATUS_EVERY_S)
+                await wait_at_most(news, _STATUS_EVERY_S)
 
     async def _screen(self) -> Screen:
         screens = self._services.screens

@@ -34,12 +34,15 @@ def serve(settings: Settings, bus: Bus, stop: threading.Event) -> None:
     services = Services(settings, bus)
     config = uvicorn.Config(
         create_app(services),
-        http="httptools",
+        # Of Uvicorn's two parsers, only this one limits the size of headers.
+        http="h11",
         ws="websockets-sansio",
         ws_max_size=MAX_MESSAGE_BYTES,
         ws_per_message_deflate=False,
         lifespan="off",
         log_config=None,
+        # Its debug lines would show headers, and so tokens.
+        log_level="error",
         access_log=False,
         server_header=False,
         timeout_graceful_shutdown=2,

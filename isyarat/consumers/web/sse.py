@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from collections import Counter
 from contextlib import suppress
 from typing import Annotated, Literal
@@ -17,14 +18,14 @@ from isyarat.consumers.web.database import Position, parse_position, show_positi
 from isyarat.consumers.web.endpoints import Call, Endpoints, Query
 from isyarat.consumers.web.hub import Hub
 from isyarat.consumers.web.market_api import Tickers, as_ticker
-from isyarat.consumers.web.tasks import first_to_finish
+from isyarat.consumers.web.tasks import first_to_finish, wait_at_most
 from isyarat.consumers.web.tokens import Grant
 from isyarat.events import Camera
 
 api = Endpoints()
 
 STREAMS = Gauge("isyarat_web_streams", "Clients of live events")
-KEEP_ALIVE_S = 10
+KEEP_ALIVE_S = 8
 _MARK = re.compile(r"(sentiment|signals|alerts|signs):([0-9]{1,15}-[0-9]{1,15})")
 
 Topic = Literal["sentiment", "signals", "alerts", "signs"]
@@ -70,31 +71,28 @@ class EventStream(Response):
 
     async def _write(self, send: Send) -> None:
         # The first id lets a client resume even if it is cut off before any event.
-        body = b"retry: 1000\n" + self._message("ready", b"{}")
+        body, spoke_at = b"retry: 1000\n" + self._message("ready", b"{}"), time.monotonic()
         with self._hub.listening(*self._filters) as news, suppress(RedisError):
-            while not self._hub.closed and self._hub.connected:
+            while self._hub.connected and not self._hub.closed:
+                news.clear()
+                before = self._positions.copy()
+                body += await self._take()
+                if not body and time.monotonic() > spoke_at + KEEP_ALIVE_S:
+                    # It carries the id too, since filters may have passed over many events.
+                    body = b": alive\nid: %b\n\n" % self._id()
                 if body:
                     # This waits while the client's socket is full, and nothing is gathered for it meanwhile.
                     await send({"type": "http.response.body", "body": body, "more_body": True})
-                try:
-                    async with asyncio.timeout(KEEP_ALIVE_S):
-                        body = await self._next(news)
-                except TimeoutError:
-                    # It carries the id too, since filters may have passed over many events.
-                    body = b": alive\nid: %b\n\n" % self._id()
+                    body, spoke_at = b"", time.monotonic()
+                await (wait_at_most(news, KEEP_ALIVE_S / 2) if self._positions == before else asyncio.sleep(0))
 
-    async def _next(self, news: asyncio.Event) -> bytes:
-        """Positions move only after the last wait, so that a timeout loses nothing."""
-        await asyncio.sleep(0)
-        news.clear()
-        found = {topic: await self._hub.after(topic, position) for topic, position in self._positions.items()}
-        if not any(entries for entries, _ in found.values()):
-            await news.wait()
+    async def _take(self) -> bytes:
+        """The next few events of each topic."""
         messages = []
-        for topic, (entries, gap) in found.items():
+        for topic, wanted in self._filters.items():
+            entries, gap = await self._hub.after(topic, self._positions[topic])
             if gap:
                 messages.append(self._message("gap", b'{"topic":"%b"}' % topic.encode()))
-            wanted = self._filters[topic]
             for entry in entries:
                 self._positions[topic] = entry.position
                 if entry.data and (not wanted or not wanted.isdisjoint(entry.subjects)):

@@ -1,7 +1,8 @@
-"""Two small tools for the event loop."""
+"""Small tools for the event loop."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
 Value = TypeVar("Value")
@@ -13,11 +14,18 @@ async def first_to_finish(*jobs: Coroutine[Any, Any, None]) -> None:
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
     finally:
-        for task in tasks:
-            task.cancel()
+        # Before Python 3.12, `wait_for` can swallow a cancellation, and the Redis client uses it. So we insist.
+        while running := [task for task in tasks if task.cancel()]:
+            await asyncio.wait(running, timeout=0.1)
         await asyncio.gather(*tasks, return_exceptions=True)
     for task in done:
         task.result()
+
+
+async def wait_at_most(event: asyncio.Event, seconds: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
 
 
 class Lazy(Generic[Value]):

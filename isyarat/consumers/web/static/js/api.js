@@ -5,7 +5,7 @@ import { takeToken } from "./storage.js";
 
 export const token = takeToken("token");
 const headers = token ? { Authorization: `Bearer ${token}` } : {};
-// The server speaks every ten seconds.
+// The server speaks about every ten seconds.
 const SILENCE_MS = 25_000;
 
 export const isRefusal = (error) => error.status === 401 || error.status === 403;

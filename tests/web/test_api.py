@@ -1,0 +1,176 @@
+import random
+from datetime import datetime
+
+import jsonschema
+import pytest
+
+from isyarat.events import LABELS, WIB
+from tests.web.results import ago, alert, headline, signal
+
+
+def titles(items):
+    return [item["title"] for item in items]
+
+
+def test_filters_and_pages_agree_with_a_plain_search(serve):
+    site, rng = serve(redis={"max_headlines": 150}, requests_per_second=10_000), random.Random(1)
+    words, tickers, times = (
+        ["Laba", "Rugi", "Naik", "Émas"],
+        ["BBCA", "BBRI", "GOTO"],
+        [ago(hours=n) for n in range(1, 9)],
+    )
+    written = []
+    for _ in range(4):
+        # Many share a time, and later rounds push earlier ones out of Redis.
+        batch = [
+            headline(
+                f"{' '.join(rng.sample(words, 2))} {len(written) + n}",
+                rng.choice(LABELS),
+                at=rng.choice(times),
+                tickers={ticker: rng.choice(LABELS) for ticker in rng.sample(tickers, rng.randint(0, 2))},
+                source=rng.choice(["Warta", "Kabar", None]),
+            )
+            for n in range(70)
+        ]
+        site.write(*batch)
+        written += batch
+        stored = site.store.headlines()[::-1]
+        assert len(stored) == min(150, len(written))
+        assert titles(site.pages("/headlines", limit=40)) == [one.title for one in stored]
+        for _ in range(12):
+            word, ticker, label = (rng.choice([*options, "", ""]) for options in (words, tickers, LABELS))
+            source, since = rng.choice(["", "", "warta"]), rng.choice(times[4:])
+            expected = [
+                one.title
+                for one in stored
+                for labels in [{m.ticker: m.label for m in one.tickers} | {"": one.label}]
+                if word in one.title and ticker in labels and label in ("", labels[ticker])
+                if source in ("", (one.source or "").lower()) and one.time >= since
+            ]
+            query = {"q": word.upper(), "ticker": ticker.lower(), "label": label, "source": source}
+            assert titles(site.pages("/headlines", **query, since=since.isoformat(), limit=17)) == expected
+
+
+def test_search_follows_redis_when_it_is_emptied_and_filled_again(site):
+    site.write(headline("Satu"), headline("Dua"))
+    assert len(site.get("/headlines")["items"]) == 2
+    site.store.redis.delete(*site.store.redis.keys(site.store.key("*")))
+    assert site.get("/headlines")["items"] == []
+    site.write(headline("Tiga"))
+    assert titles(site.get("/headlines")["items"]) == ["Tiga"]
+
+
+@pytest.mark.parametrize(
+    "since", ["2024-01-02", "2024-01-02T00:00:00", "2024-01-02T00:00:00+07:00", "2024-01-01T17:00:00Z"]
+)
+def test_times_as_people_type_them_are_in_wib(site, since):
+    site.write(
+        *(headline(name, at=datetime(2024, 1, *day, tzinfo=WIB)) for name, day in [("A", (1, 23)), ("B", (2, 1))])
+    )
+    assert titles(site.client.get(f"/api/v1/headlines?since={since}").json()["items"]) == ["B"]
+    assert titles(site.client.get(f"/api/v1/headlines?until={since}").json()["items"]) == ["A"]
+
+
+def test_bad_requests_name_their_cause(site):
+    for path, status, cause in [
+        ("headlines?lable=positive", 400, "lable"),
+        ("headlines?label=good", 400, "label"),
+        ("headlines?limit=0", 400, "limit"),
+        ("headlines?limit=1001", 400, "limit"),
+        ("headlines?since=yesterday", 400, "since"),
+        ("headlines?cursor=x", 400, "cursor"),
+        ("headlines?sector=Bank", 400, "Keuangan"),
+        ("headlines/none", 404, "headline"),
+        ("tickers/ZZZZ", 404, "ticker"),
+        ("mood?until=9999-01-01", 400, "until"),
+        ("events?topics=landmarks", 400, "topics"),
+        ("events?last_event_id=7", 400, "Last-Event-ID"),
+    ]:
+        answer = site.client.get(f"/api/v1/{path}")
+        assert (answer.status_code, cause in answer.json()["error"]) == (status, True), path
+    for body, status in [
+        (b"{", 400),
+        (b'{"title": " "}', 400),
+        (b"\xff", 400),
+        (b'{"title": "%b"}' % (b"a" * 1001), 400),
+    ]:
+        assert site.client.post("/api/v1/classify", content=body).status_code == status
+    assert site.client.post("/api/v1/classify", content=b" " * 20_000).status_code == 413
+
+
+def test_tickers_carry_only_votes_that_still_hold(site):
+    site.write(
+        signal("BBCA", "negative"),
+        signal("BBCA", "positive"),
+        signal("BBCA", "positive", window="1h", expires_at=ago(seconds=1)),
+        signal("Keuangan", "positive", kind="sector"),
+    )
+    bca = site.get("/tickers/bbca.jk")
+    assert (bca["name"], bca["sector"]) == ("Bank Central Asia", "Keuangan")
+    assert {window: vote["majority"] for window, vote in bca["signals"].items()} == {"1d": "positive"}
+    assert [one["ticker"] for one in site.get("/tickers", active=True)["items"]] == ["BBCA"]
+    assert "ANTM" in [one["ticker"] for one in site.get("/tickers", q="antam")["items"]]
+    assert [one["ticker"] for one in site.get("/signals", kind="sector")["items"]] == ["Keuangan"]
+    everyone = [one["ticker"] for one in site.pages("/tickers", limit=300)]
+    assert len(everyone) > 900 and everyone == sorted(set(everyone))
+
+
+def test_alerts_are_filtered_by_ticker_sector_rule_and_words(site):
+    bank, tech = headline("Laba bank naik", "positive", at=ago(hours=2)), headline("Rugi melebar", "negative")
+    site.write(alert("BBCA", bank), alert("Keuangan", bank, rule="burst"), alert("GOTO", tech, rule="flip"))
+    for query, expected in [
+        ({"ticker": "goto,TLKM"}, {"GOTO"}),
+        ({"sector": "keuangan"}, {"BBCA", "Keuangan"}),
+        ({"rule": "burst"}, {"Keuangan"}),
+        ({"q": "rugi"}, {"GOTO"}),
+        ({"label": "positive"}, {"BBCA", "Keuangan"}),
+    ]:
+        assert {one["ticker"] for one in site.pages("/alerts", **query, limit=1)} == expected
+
+
+def test_mood_counts_by_days_in_wib_and_owns_up_to_samples(site):
+    site.write(
+        headline("A", "positive", at=datetime(2024, 1, 1, 23, 59, tzinfo=WIB), sample=True),
+        headline("B", "negative", at=datetime(2024, 1, 2, 0, 0, tzinfo=WIB), tickers={"BBCA": "positive"}),
+        headline("C", "neutral", at=datetime(2024, 1, 2, 23, 0, tzinfo=WIB)),
+    )
+    mood = site.get("/mood", step="1d", points=3, until="2024-01-02")
+    assert [(point["at"], point["mean_score"]) for point in mood["points"]] == [
+        ("2023-12-30T17:00:00Z", None),
+        ("2023-12-31T17:00:00Z", 0.8),
+        ("2024-01-01T17:00:00Z", -0.4),
+    ]
+    own = site.get("/mood", ticker="BBCA", step="1d", points=3, until="2024-01-02")
+    assert own["points"][-1]["counts"] == {"negative": 0, "neutral": 0, "positive": 1}
+    assert (mood["sample"], own["sample"]) == (True, False)
+
+
+def test_a_tried_headline_is_scored_and_goes_nowhere(site):
+    result = site.client.post("/api/v1/classify", json={"title": "Laba BCA Melonjak, Sahamnya Melesat"}).json()
+    assert (result["label"], [one["ticker"] for one in result["tickers"]]) == ("positive", ["BBCA"])
+    assert not site.store.headlines() and not list(site.bus.read("headlines"))
+
+
+def test_answers_match_the_openapi_document(site):
+    news = headline("Laba naik", "positive", tickers={"BBCA": "positive"})
+    site.write(news, alert("BBCA", news), signal("BBCA", "positive"), signal("MARKET", "positive", kind="market"))
+    document, checked = site.get("/openapi.json"), 0
+    for path, methods in document["paths"].items():
+        if "application/json" in (
+            content := methods.get("get", {}).get("responses", {}).get("200", {}).get("content", {})
+        ):
+            assert {f"{{{one['name']}}}" for one in methods["get"].get("parameters", ()) if one["in"] == "path"} == {
+                part for part in path.split("/") if part.startswith("{")
+            }
+            address = path.format(id=news.id, ticker="BBCA", camera="kiosk-1").removeprefix("/api/v1")
+            schema = content["application/json"]["schema"] | {"components": document["components"]}
+            jsonschema.validate(site.get(address, "operator"), schema)
+            checked += 1
+    assert checked == 12
+
+
+def test_it_outlives_an_absent_redis(serve):
+    site = serve(redis={"url": "unix:///nonexistent/redis.sock"})
+    assert [site.client.get(f"/api/v1/{path}").status_code for path in ("headlines", "events")] == [503, 503]
+    assert site.client.get("/").status_code == 200
+    assert site.client.get("/healthz").json()["status"] == "degraded"
