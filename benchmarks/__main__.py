@@ -36,6 +36,13 @@ def start_times(scratch: Path, repeats: int) -> dict[str, list[float]]:
     return times
 
 
+def as_webcam(video: Path, scratch: Path) -> Path:
+    """At 640 by 480, since the cost of decoding depends on the size."""
+    fit = "scale=640:480:force_original_aspect_ratio=decrease,pad=640:480:-1:-1"
+    subprocess.run(["ffmpeg", "-v", "error", "-i", video, "-vf", fit, scratch / "webcam.mp4"], check=True)
+    return scratch / "webcam.mp4"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--headlines", type=Path, default=DATA / "headlines/cnbc/dataset.csv", help="about 10,000")
@@ -62,7 +69,7 @@ def main() -> None:
             parts: dict[str, Callable[[], Any]] = {
                 "start": lambda: start_times(scratch, 3 * repeats),
                 "inference": lambda: sentiment.measure(titles, BUNDLED, repeats),
-                "camera": lambda: camera.measure(args.video, repeats),
+                "camera": lambda: camera.measure(as_webcam(args.video, scratch), repeats),
                 "headlines": lambda: throughput.headline_rates(
                     stack, titles, sentiment.plain_export(BUNDLED, scratch), repeats
                 ),

@@ -1,5 +1,6 @@
 """One contract, which Kafka and the file both keep."""
 
+import signal
 import time
 from contextlib import closing
 
@@ -8,7 +9,9 @@ from aiokafka.partitioner import DefaultPartitioner
 
 from isyarat.errors import IsyaratError
 from isyarat.infra import file_bus
+from isyarat.infra.bus import BusError, BusTimeoutError
 from isyarat.infra.file_bus import FileBus
+from isyarat.infra.kafka import publisher as publisher_module
 from isyarat.infra.kafka.admin import admin_client, differing_configs, ensure_topics
 from isyarat.infra.settings import load_settings
 from isyarat.infra.topics import DAY_MS, topics
@@ -112,3 +115,27 @@ def test_the_file_loses_the_very_bytes_of_expired_signs(tmp_path, monkeypatch):
     monkeypatch.setattr(file_bus.time, "time", lambda: tomorrow)
     assert [record.value for record in bus.subscribe(["signs", "alerts"]).poll(0)] == [b"news"]
     assert not any(b"RAHASIA" in file.read_bytes() for file in (tmp_path / "bus").iterdir())
+
+
+def test_with_the_broker_frozen_the_backlog_is_bounded_and_nothing_is_lost(stack, servers, monkeypatch):
+    monkeypatch.setattr(publisher_module, "_WAIT_S", 0.5)
+    monkeypatch.setattr(publisher_module, "_BACKLOG_BYTES", 5_000)
+    quitter = stack.bus.publisher()
+    for publisher, topic in ((stack.publisher, "alerts"), (quitter, "signals")):
+        publisher.write(topic, None, b"first")
+        eventually(lambda: list(stack.bus.read(topic)))  # noqa: B023
+    servers.kafka.process.send_signal(signal.SIGSTOP)
+    try:
+        for number in range(5):
+            stack.publisher.write("alerts", None, b"%d" % number)
+        with pytest.raises(BusError, match="backlog is full"):
+            stack.publisher.write("alerts", None, b"refused")
+        with pytest.raises(BusTimeoutError):
+            stack.publisher.flush()
+        quitter.write("signals", None, b"given up")
+        quitter.close()
+    finally:
+        servers.kafka.process.send_signal(signal.SIGCONT)
+    monkeypatch.setattr(publisher_module, "_WAIT_S", 30)
+    stack.publisher.flush()
+    assert b"".join(record.value for record in stack.bus.read("alerts")) == b"first01234"

@@ -71,4 +71,8 @@ class KafkaPublisher(Publisher):
             raise BusError(f"Kafka did not take a record: {self._last_loss}")
 
     def close(self) -> None:
-        self._producer.close(timeout=1)
+        try:
+            self._producer.close(timeout=1)
+        except KafkaError:
+            # With the broker away, kafka-python gives up closing, and would leave its thread sending.
+            self._producer._sender.force_close()
