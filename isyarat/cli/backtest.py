@@ -3,25 +3,23 @@
 import argparse
 import sys
 from collections import Counter
-from itertools import chain
-from pathlib import Path
 
+from isyarat.cli.headline_input import add_files, chosen_files, read_all
 from isyarat.cli.output import Printer, add_format
 from isyarat.errors import IsyaratError
 from isyarat.events import WIB, from_ms
-from isyarat.infra.headline_files import read_headlines
 from isyarat.infra.settings import Settings
 from isyarat.processors.market.backtest import Backtest, schedule
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="headlines, in any order; - reads a pipe")
+    add_files(parser, "headlines in any order, in any form that `classify` reads")
     add_format(parser)
 
 
 def run(args: argparse.Namespace, settings: Settings) -> None:
-    backtest = Backtest(settings)
-    plan = schedule(chain.from_iterable(map(read_headlines, args.files)))
+    paths, backtest = chosen_files(args), Backtest(settings)
+    plan = schedule(read_all(paths, skip_bad_rows=args.skip_bad_rows))
     if not plan.arrivals:
         raise IsyaratError("the input holds no headlines")
 

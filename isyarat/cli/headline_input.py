@@ -10,7 +10,7 @@ from pathlib import Path
 from isyarat.errors import IsyaratError
 from isyarat.events import Headline
 from isyarat.infra.headline_files import read_headlines
-from isyarat.infra.tables import OnBadRow, is_live, name_of, refuse
+from isyarat.infra.tables import is_live, name_of, refuse
 
 log = logging.getLogger(__name__)
 
@@ -30,8 +30,7 @@ def chosen_files(args: argparse.Namespace) -> list[Path]:
 
 def read_batches(paths: Sequence[Path], size: int, *, skip_bad_rows: bool = False) -> Iterator[list[Headline]]:
     """Batches of `size`, or of whatever a pipe has given so far. The rows before a bad one come before its error."""
-    on_bad_row = (lambda error: log.warning("skipped %s", error)) if skip_bad_rows else refuse
-    headlines = _read_all(paths, on_bad_row)
+    headlines = read_all(paths, skip_bad_rows=skip_bad_rows)
     batch: list[Headline] = []
     try:
         for headline in _with_pauses(headlines, size) if any(map(is_live, paths)) else headlines:
@@ -48,7 +47,8 @@ def read_batches(paths: Sequence[Path], size: int, *, skip_bad_rows: bool = Fals
         yield batch
 
 
-def _read_all(paths: Sequence[Path], on_bad_row: OnBadRow) -> Iterator[Headline]:
+def read_all(paths: Sequence[Path], *, skip_bad_rows: bool) -> Iterator[Headline]:
+    on_bad_row = (lambda error: log.warning("skipped %s", error)) if skip_bad_rows else refuse
     for path in paths:
         headline = None
         for headline in read_headlines(path, on_bad_row):

@@ -1,7 +1,7 @@
 """Dates as Indonesian sites and spreadsheets write them. The day comes before the month, and no zone means WIB."""
 
 import re
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, datetime, time, timedelta, timezone
 from functools import lru_cache
 
 from isyarat.events import WIB
@@ -16,6 +16,7 @@ ZONES = {
     "Z": UTC,
 }
 
+_YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?)([/.-])(\d\d?)\2(?:\d{4}|\d\d)(?![\d:])", re.ASCII)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d(?::?\d\d)?)?)?", re.ASCII)
 _NUMERIC = re.compile(
     r"(\d{4}|\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d?)(?:,? +(\d\d?)[:.](\d\d)(?:[:.](\d\d))?)?(?: +(WIB|WITA|WIT))?",
@@ -53,18 +54,40 @@ def _parse(text: str, now: datetime | None) -> datetime:
     return parse_written(text, now)
 
 
+def is_date_only(date: datetime) -> bool:
+    """A day with no time is read as its first moment in WIB."""
+    return date.astimezone(WIB).time() == time.min
+
+
+def reads_both_ways(text: str) -> bool:
+    """Whether an American would mean another day by it."""
+    found = None if text[:4].isdigit() else _YEAR_LAST.search(text)
+    return bool(found and 12 >= int(found[1]) != int(found[3]) <= 12)
+
+
+def day_comes_first(text: str) -> bool | None:
+    """What a date in numbers proves of its order. None if it can be read both ways, or has its year first."""
+    if not (found := _YEAR_LAST.search(text)):
+        return None
+    first, second = int(found[1]), int(found[3])
+    return first > 12 if (first > 12) != (second > 12) else None
+
+
 def calendar_day(first: str, month: str, last: str) -> tuple[int, int, int]:
     """The year, month and day of three numbers. Day and month are never swapped to make a date of them."""
     if int(month) > 12:
         raise ValueError(f"there is no month {month}; write the day before the month, or the year first")
     if len(first) == 4:
         return int(first), int(month), int(last)
-    return int(last) + (2000 if len(last) == 2 else 0), int(month), int(first)
+    century = 0 if len(last) != 2 else 1900 if int(last) > 70 else 2000
+    return century + int(last), int(month), int(first)
 
 
 def _from_number(text: str) -> datetime:
     if len(text) in (8, 14) and text.isdigit():
-        return datetime.strptime(text.ljust(14, "0"), "%Y%m%d%H%M%S").replace(tzinfo=WIB)
+        if not re.match(r"(?:19|20|21)\d\d[01]", text):
+            raise ValueError("with no separators, write the year first, like 20250428")
+        return datetime.fromisoformat(f"{text[:8]}T{text[8:] or '00'}").replace(tzinfo=WIB)
     number = float(text.replace(",", "."))
     if number < 100_000:
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import logging
 import re
 import zlib
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
@@ -15,6 +16,8 @@ from typing import Any, NamedTuple
 import msgspec
 
 from isyarat.errors import IsyaratError
+
+log = logging.getLogger(__name__)
 
 MAX_LINE = 1_000_000
 HEADER_LINES = 50
@@ -57,6 +60,11 @@ def name_of(path: Path) -> str:
 def is_live(path: Path) -> bool:
     """Whether reading may have to wait for a writer."""
     return not Path("/dev/stdin" if str(path) == "-" else path).is_file()
+
+
+def can_reread(path: Path) -> bool:
+    """Standard input cannot be read again even when it is a file, since all its readers share one position."""
+    return str(path) != "-" and path.is_file()
 
 
 @contextmanager
@@ -115,14 +123,17 @@ def parse_rows(
     waiting = start.count(b"\n") - len(head) if is_live(path) else HEADER_LINES
     head += islice(lines, max(0, min(waiting, HEADER_LINES)))
     suffixes = set(map(str.lower, path.suffixes))
+    plain = None if suffixes & _TABLE_SUFFIXES else plain
     opening = next((line for line in head if line.strip() and not _COMMENT.match(line)), "")
     if _JSON_OBJECT.match(opening) or suffixes & _JSON_SUFFIXES:
         yield from _json_rows(chain(head, lines), name, layout)
-    elif found := _find_header(head, layout):
+    elif found := _find_header(head, layout, may_be_plain=bool(plain)):
         at, delimiter = found
+        if plain and delimiter == _NO_DELIMITER and "".join(head[:at]).strip():
+            log.warning("%s: line %d is read as the header, so the lines above it are left out", name, at + 1)
         records = _records(chain(head[at:], lines), at, delimiter, name, on_bad_row)
         yield from layout.rows(next(records, (0, []))[1], records, name)
-    elif plain and not suffixes & _TABLE_SUFFIXES and not _looks_like_table(head):
+    elif plain and not _looks_like_table(head):
         for number, line in enumerate(chain(head, lines), 1):
             if text := line.strip():
                 yield Row(number, {plain: text}, name)
@@ -192,8 +203,13 @@ class _Layout:
                 cells += [""] * (width - len(cells))
             values = {name: cells[place].strip() for name, place in wanted}
             # Files joined end to end repeat their header.
-            if (any(values.values()) or "".join(cells).strip()) and cells != header:
+            if (any(values.values()) or "".join(cells).strip()) and cells != header and not _is_rule(cells):
                 yield Row(line, values, origin)
+
+
+def _is_rule(cells: list[str]) -> bool:
+    """The line that Markdown draws under a header."""
+    return len(cells) > 1 and "---" in cells[1] and not "".join(cells).strip("-: ")
 
 
 def _lines(stream: io.BufferedReader, name: str) -> Iterator[str]:
@@ -217,7 +233,7 @@ def _split(line: str, delimiter: str) -> list[str]:
         return []
 
 
-def _find_header(head: list[str], layout: _Layout) -> tuple[int, str] | None:
+def _find_header(head: list[str], layout: _Layout, *, may_be_plain: bool) -> tuple[int, str] | None:
     """The place and delimiter of the line that fits best. A title above the header may well name a column too."""
     best: tuple[int, ...] = ()
     found, above = None, 0
@@ -227,12 +243,24 @@ def _find_header(head: list[str], layout: _Layout) -> tuple[int, str] | None:
             fit = layout.fit(cells)
             # Among plain lines, one may be a column's name, or open with one and a comma.
             prose = (len(cells) == 1 and above > _TITLE_LINES) or (
-                above > 0 and ", " in line and fit[:1] == (1,) and any(len(cell.split()) > 2 for cell in cells)
+                fit[:1] == (1,) and (may_be_plain or above > 0) and _is_prose(head[at:], delimiter, first=not above)
             )
             if fit > best and not prose:
                 best, found = fit, (at, delimiter)
         above += bool(line.strip())
     return found
+
+
+def _is_prose(lines: list[str], delimiter: str, *, first: bool) -> bool:
+    """Whether the first line, which names just one column, is a headline such as `Headline | IHSG Naik`."""
+    cells = [cell for cell in _split(lines[0], delimiter) if cell.strip()]
+    if len(cells) < 2:
+        return False
+    below = [line for line in lines[1:] if line.strip()]
+    wordy = any(len(cell.split()) > 2 for cell in cells)
+    if wordy and f"{delimiter} " in lines[0] and not (first and below):
+        return True
+    return 2 * sum(delimiter in line for line in below) < len(below)
 
 
 def _looks_like_table(head: list[str]) -> bool:

@@ -35,7 +35,7 @@ _UNITS = {
 }
 _UNIT_OF = {word: unit for unit, words in _UNITS.items() for word in words.split()}
 _SPAN = rf"(\d+|se|satu|an?|beberapa) ?({'|'.join(_UNIT_OF)})s?\b"
-_AGO = re.compile(rf"\b(?:{_SPAN},? )+(?:(?:yang |yg )?lalu|ago)\b")
+_AGO = re.compile(rf"(?<!\d[.,])\b(?:{_SPAN},? )+(?:(?:yang |yg )?lalu|ago)\b")
 _NOW = re.compile(r"\b(?:baru saja|barusan|just now)\b")
 _NAMED_DAY = re.compile(r"\b(?:hari ini|today|(kemarin|yesterday))\b", re.IGNORECASE)
 _WEEKDAYS = r"sen(?:in)?|sel(?:asa)?|rabu?|kam(?:is)?|jum(?:['’`]?at)?|sab(?:tu)?|min(?:ggu)?|mgg|ahad"
@@ -75,7 +75,7 @@ def parse_written(text: str, now: datetime | None) -> datetime:
     if named_day:
         day = now - timedelta(days=1) if named_day[1] else now
         rest = _NAMED_DAY.sub("", text)
-        return _absolute(f"{day:%Y-%m-%d} {rest}", now) if re.search(r"\d", rest) else day
+        return _absolute(f"{day:%Y-%m-%d} {rest if any(map(str.isdigit, rest)) else ''}", now)
     spans: dict[str, Any] = {
         _UNIT_OF[unit]: int(count) if count.isdigit() else 1 for count, unit in re.findall(_SPAN, ago[0] if ago else "")
     }
@@ -85,6 +85,8 @@ def parse_written(text: str, now: datetime | None) -> datetime:
 def _absolute(text: str, now: datetime | None) -> datetime:
     names_weekday = re.search(rf"\b(?:{_WEEKDAYS})\b", text, re.IGNORECASE)
     text = _NOISE.sub(" ", _NAMED_OFFSET.sub(r"\1", text))
+    # dateutil would take the first of three bare numbers for the month.
+    text = re.sub(r"^\s*(\d\d?) (\d\d?) (?=\d{2,4}\b)", r"\1/\2/", text)
     if digits := _DIGIT_DAY.search(text):
         # Three numbers with dots after a written day are its time.
         is_time = digits[2] == "." and re.search(r"\d{4}", text[: digits.start()])

@@ -27,6 +27,11 @@ def test_past_headlines_fire_in_the_order_of_their_dates(cli, tmp_path):
     assert "Headlines: 4, 2024-03-04 to 2024-03-05. Alerts: 2 (watchlist 2)." in done.stderr
 
 
+def test_bad_rows_can_be_skipped(cli):
+    done = cli("backtest", "--skip-bad-rows", input="Judul;Tanggal\nSatu;nanti\nDua;04/03/2024 09:30\n")
+    assert "line 2: cannot read the date" in done.stderr and "Headlines: 1," in done.stderr
+
+
 def test_an_empty_file_is_an_error(cli, tmp_path):
     (tmp_path / "empty.csv").write_text("title\n")
     done = cli("backtest", "empty.csv", check=False)

@@ -100,6 +100,11 @@ def test_replay_waits_for_a_slow_broker_without_sending_twice(tmp_path, monkeypa
     assert not timeouts and len(on(bus, "headlines")) == 1 and "headlines are waiting" in caplog.text
 
 
+def test_replay_loses_nothing_of_a_file_on_standard_input(cli, stack):
+    with write("a.csv", TABLE).open() as file:
+        assert "sent 3 headlines" in cli("produce", "replay", stdin=file).stderr
+
+
 def test_replay_sends_headlines_and_landmarks_to_kafka(cli, stack):
     header = ",".join(f"{axis}{point}" for point in range(21) for axis in "xyz")
     rows = (f"{33 * frame},640,480," + ",".join(["0.5"] * 63) for frame in range(10))

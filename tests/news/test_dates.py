@@ -78,6 +78,7 @@ def test_a_full_date(text, expected):
         ("3 hours ago", "2026-01-02T07:00"),
         ("baru saja", "2026-01-02T10:00"),
         ("Kemarin, 20:46 WIB", "2026-01-01T20:46"),
+        ("Hari ini", "2026-01-02T00:00"),
         ("Hari ini 08.15", "2026-01-02T08:15"),
         ("31 Des, 20:46", "2025-12-31T20:46"),
         ("Kamis (1/1) 20:46", "2026-01-01T20:46"),
@@ -102,6 +103,7 @@ def test_a_date_that_counts_from_now(text, expected):
         "12",
         "Senin",
         "besok",
+        "1,5 jam lalu",
         "Senin 20:46",
         "Friday 20:46",
         "0001-01-01",
@@ -111,6 +113,13 @@ def test_a_date_that_counts_from_now(text, expected):
 def test_no_date_is_guessed(text):
     with pytest.raises(ValueError, match="cannot read the date"):
         parse_date(text, NOW)
+
+
+@pytest.mark.parametrize(
+    ("text", "day"), [("02 01 2024", "2024-01-02"), ("02/01/99", "1999-01-02"), ("20240102", "2024-01-02")]
+)
+def test_a_day_in_bare_numbers(text, day):
+    assert parse_date(text).date().isoformat() == day
 
 
 @given(

@@ -135,6 +135,54 @@ def test_a_time_in_its_own_column():
     )
 
 
+@pytest.mark.parametrize(
+    "clock",
+    ["21:30:00.000", "22:30+08:00", "pukul 21.30", "9:30 PM", "22.30 WITA", "02/01/2024 21:30", "02.01.2024 21.30"],
+)
+def test_a_time_is_not_dropped_for_its_spelling(clock):
+    assert read("a.csv", f"judul,tanggal,waktu\nA,02/01/2024,{clock}\n") == [
+        ("A", datetime(2024, 1, 2, 21, 30, tzinfo=WIB))
+    ]
+
+
+def test_a_note_in_the_time_column_leaves_the_date():
+    assert read("a.csv", "judul,tanggal,waktu\nA,02/01/2024,2 jam yang lalu\n") == [("A", EXPECTED[0][1])]
+
+
+@pytest.mark.parametrize("name", ["Tanggal & Waktu", "Tanggal (WIB)", "Hari/Tanggal", "Tgl. Terbit", "Date and Time"])
+def test_a_date_column_as_people_name_it(name):
+    assert read("a.txt", f"Judul Artikel;{name}\nA;02/01/2024\n") == [("A", EXPECTED[0][1])]
+
+
+def test_a_markdown_table():
+    assert read("a.md", "| Judul | Tanggal |\n|:---|---:|\n| A | 02/01/2024 |\n") == [("A", EXPECTED[0][1])]
+
+
+@pytest.mark.parametrize("odd", ["Headline | IHSG Naik", "Berita;BBCA Naik", "Headline, IHSG Naik Tajam Lagi"])
+@pytest.mark.parametrize("place", [0, 2, 4])
+def test_a_plain_line_that_opens_like_a_header_hides_none(odd, place):
+    titles = ["Laba Naik", "Rugi Turun", "Rupiah Kuat", "Emas Turun", "Saham Naik"]
+    titles.insert(place, odd)
+    assert read("a.txt", "\n".join(titles)) == [(title, None) for title in titles]
+
+
+def test_lines_above_a_lone_header_are_not_left_out_in_silence(caplog):
+    assert read("a.txt", "Laba Naik\nBerita\nRugi Turun\n") == [("Rugi Turun", None)]
+    assert "line 2 is read as the header" in caplog.text
+
+
+def test_american_dates_are_refused_before_one_is_misread():
+    file, skipped = write("a.csv", "title,date\nA,3/4/2024 9:30 AM\nB,nanti\nC,3/14/2024\n"), []
+    with pytest.raises(IsyaratError, match="line 4: `3/14/2024` puts the month first"):
+        next(read_headlines(file, skipped.append))
+
+
+def test_one_slip_among_day_first_dates_is_only_a_bad_row():
+    file, skipped = write("a.csv", "title,date\nA,3/4/2024\nB,3/14/2024\nC,15/4/2024\n"), []
+    assert [f"{one.published_at:%d %b}" for one in read_headlines(file, skipped.append)] == ["03 Apr", "15 Apr"]
+    assert len(skipped) == 1
+
+
 def test_a_stand_in_for_a_link_does_not_make_stories_one():
     file = write("a.csv", "title,url\nSatu,-\nDua,N/A\nTiga,Baca\nEmpat,https://kabar.example/4\n")
     assert [headline.url for headline in read_headlines(file)] == [None, None, None, "https://kabar.example/4"]
@@ -144,6 +192,8 @@ def test_a_stand_in_for_a_link_does_not_make_stories_one():
     ("name", "content", "message"),
     [
         ("a.csv", "title,date\nA,2024-01-02\n\nB,01/13/2024\n", "a.csv, line 4: .*no month 13"),
+        ("a.csv", "title,date,jam\nA,2024-01-02,0930\n", "line 2: cannot read the time `0930`"),
+        ("a.csv", "title,date\nA,02012024\n", "line 2: .*write the year first"),
         ("a.csv", 'title,date\n"A\nB",\n,2024-01-02\n', "line 4: the title is empty"),
         ("a.csv", "title,date\nA, B,2024-01-02\n", "line 2: 3 cells under a header of 2"),
         ("a.csv", 'title,date\nA,\n"B,\nC,\n', "line 3: a quote opens here"),

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from isyarat.events import WIB, Alert, Headline, Sentiment, Tick, from_ms, to_ms
+from isyarat.infra.dates import is_date_only
 from isyarat.infra.settings import Settings
 from isyarat.processors import market, score
-from isyarat.processors.market.freshness import is_date_only
 from isyarat.processors.stage import Batch, NoState, Received
 
 _CHUNK = 2_000

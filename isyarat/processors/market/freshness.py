@@ -1,16 +1,10 @@
 """Whether a headline is news now. Only such a headline may set off an alert."""
 
-from datetime import datetime, time
-
-from isyarat.events import WIB, Sentiment, to_ms
+from isyarat.events import Sentiment, to_ms
+from isyarat.infra.dates import is_date_only
 
 # A publisher's clock may be this far ahead of the broker's. Any more, and its dates say nothing.
 CLOCK_SKEW = 10 * 60_000
-
-
-def is_date_only(published_at: datetime) -> bool:
-    """A day with no time is read as its first moment in WIB."""
-    return published_at.astimezone(WIB).time() == time.min
 
 
 def broke_at(headline: Sentiment, now: int) -> int | None:
