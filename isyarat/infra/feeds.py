@@ -27,6 +27,7 @@ _TAG = re.compile(
     r"|<(?:[abipqsu]|br|hr|em|strong|span|div|font|h[1-6]|su[bp]|small|big|mark|li|[uo]l|wbr|img|cite|time)\s*/?>",
     re.IGNORECASE | re.DOTALL,
 )
+_LOGIN = re.compile(r"//[^/?#]*@")
 _BREAK = re.compile(r"</?(?:br|p|div|li|h\d)\b", re.IGNORECASE)
 # With its semicolon only, or `R&regulasi` would get a trademark sign.
 _ENTITY = re.compile(r"&#?\w+;")
@@ -115,7 +116,8 @@ def _web_address(link: str, base: str) -> str | None:
     if not link.partition("#")[0]:
         return None
     try:
-        url = urljoin(base, link)
+        # A relative link would otherwise inherit the source's login, and publish it.
+        url = urljoin(_LOGIN.sub("//", base, count=1), link)
     except ValueError:
         return None
     return url if is_web_url(url) and len(url) <= MAX_URL else None

@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from email.utils import mktime_tz, parsedate_tz
 from importlib.metadata import version
 from typing import NamedTuple
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 
@@ -59,8 +61,8 @@ def request(
         method, sent = "GET" if body is None else "POST", {"User-Agent": AGENT, **headers}
         async with (
             asyncio.timeout(timeout_s),
-            aiohttp.ClientSession(trust_env=True, timeout=aiohttp.ClientTimeout(), max_field_size=65_536) as session,
-            session.request(method, url, headers=sent, data=body, allow_redirects=False) as answer,
+            aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(), max_field_size=65_536) as session,
+            session.request(method, url, headers=sent, data=body, allow_redirects=False, proxy=_proxy(url)) as answer,
         ):
             content = bytearray()
             while len(content) <= max_bytes and (chunk := await answer.content.read(65_536)):
@@ -82,6 +84,12 @@ def request(
     except (aiohttp.ClientError, ValueError) as error:
         problem = f"the exchange broke off ({type(error).__name__})"
     raise HttpError(problem)
+
+
+def _proxy(url: str) -> str | None:
+    """aiohttp's `trust_env` would find it too, but would also hand the default login of ~/.netrc to every site."""
+    parts = urlsplit(url)
+    return None if proxy_bypass(parts.hostname or "") else getproxies().get(parts.scheme)
 
 
 def backoff(failures: int, first_s: float, longest_s: float) -> float:

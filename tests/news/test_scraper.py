@@ -14,6 +14,7 @@ from isyarat.events import decode
 from isyarat.identity import headline_id
 from isyarat.infra import health
 from isyarat.infra.bus import BusError
+from isyarat.infra.dates import is_date_only
 from isyarat.infra.file_bus import FileBus
 from isyarat.infra.settings import load_settings
 from isyarat.infra.settings.news import NewsSettings, Source
@@ -81,6 +82,49 @@ def test_after_a_long_break_a_story_may_be_of_any_age(site, watch, monkeypatch):
     monkeypatch.setattr(time, "time", lambda: later)
     source.poll()
     assert [one.backlog for one in source.new()] == [True, True]
+
+
+@pytest.mark.parametrize("date", ["", "<pubDate>Hari ini</pubDate>"])
+def test_a_new_story_with_no_time_is_dated_by_its_poll_and_not_by_kafka(site, watch, date):
+    def feed(*titles):
+        items = "".join(f"<item><title>{title}</title>{date}</item>" for title in titles)
+        return f"<rss version='2.0'><channel>{items}</channel></rss>"
+
+    source, site.pages["/rss"] = watch(), feed("a")
+    source.poll()
+    before, site.pages["/rss"] = datetime.now(UTC), feed("b", "a")
+    source.poll()
+    after = datetime.now(UTC)
+    source.poll()
+    first, second = source.new()
+    assert first.published_at is None or is_date_only(first.published_at)
+    assert before <= second.published_at <= after
+
+
+def test_a_login_does_not_pass_into_links(site, tmp_path):
+    site.pages["/rss"] = rss("a")
+    with closing(Backlog(tmp_path / "stories.db")) as backlog:
+        source = Watched(f"{site.url.replace('//', '//ani:rahasia@')}/rss", backlog)
+        source.poll()
+        assert [one.url for one in source.new()] == [f"{site.url}/baca/a"]
+    assert site.asked("/rss")[0].headers["Authorization"]
+
+
+def test_no_site_is_given_the_default_login_of_netrc(site, watch, tmp_path, monkeypatch):
+    (tmp_path / "netrc").write_text("default login ani password rahasia\n")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    site.pages["/rss"] = rss("a")
+    watch().poll()
+    assert [request.headers["Authorization"] for request in site.requests] == [None, None]
+
+
+def test_a_proxy_is_used(site, watch, monkeypatch):
+    monkeypatch.setenv("http_proxy", site.url)
+    monkeypatch.setenv("no_proxy", "nothing.example")
+    # A proxy is asked for the whole address.
+    source, site.pages[f"{site.url}/rss"] = watch(), rss("a")
+    source.poll()
+    assert source.titles() == ["a"]
 
 
 def test_requests_are_conditional_and_signed_with_our_name(site, watch):

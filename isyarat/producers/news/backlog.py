@@ -9,8 +9,9 @@ from pathlib import Path
 from msgspec.structs import replace
 from prometheus_client import Gauge
 
-from isyarat.events import Headline, decode, encode, from_ms
+from isyarat.events import WIB, Headline, decode, encode, from_ms
 from isyarat.identity import headline_id
+from isyarat.infra.dates import is_date_only
 from isyarat.infra.notebook import Notebook
 
 MAX_WAITING = 100_000
@@ -47,7 +48,7 @@ class Backlog:
                 elif waiting + queued >= MAX_WAITING:
                     turned_away += 1
                 else:
-                    value = encode(replace(headline, id=headline_id(headline, now)))
+                    value = encode(replace(headline, id=headline_id(headline, now), published_at=_time(headline, now)))
                     queued += db.execute("INSERT OR IGNORE INTO waiting VALUES (?, ?)", (story, value)).rowcount
             WAITING.set(waiting + queued)
         if queued:
@@ -77,6 +78,13 @@ class Backlog:
 
     def close(self) -> None:
         self._notebook.close()
+
+
+def _time(headline: Headline, now: datetime) -> datetime | None:
+    """A story that has just appeared with no time of day gets ours. Its arrival in Kafka may be hours later."""
+    date = headline.published_at
+    timeless = date is None or (is_date_only(date) and date.astimezone(WIB).date() == now.astimezone(WIB).date())
+    return now if timeless and not headline.backlog else date
 
 
 def _today() -> int:
