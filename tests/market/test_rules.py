@@ -156,7 +156,6 @@ def test_headlines_scored_long_after_they_came_do_not_alert():
         ('windows = ["0m"]', "between 1s and a year"),
         ("replace_companies = true", "needs a file"),
         ('watchlist = ["BBCS"]', "unknown ticker 'BBCS'; did you mean"),
-        ('watchlist = ["BCA"]', "BBCA"),
         ('rules = [{kind = "watchlist"}]', "needs `tickers` or `sectors`"),
         ('rules = [{kind = "flip", sectors = ["Bank"]}]', "the sectors are Barang Baku"),
         ('rules = [{kind = "flip"}, {kind = "flip"}]', "two rules are called 'flip'"),
@@ -170,3 +169,9 @@ def test_bad_settings_name_their_cause(tmp_path, text, message):
     (path := tmp_path / "isyarat.toml").write_text(f"[market]\n{text}\n")
     with pytest.raises(IsyaratError, match=message):
         market.build(load_settings(path))
+
+
+def test_a_watchlist_takes_the_names_that_the_press_uses():
+    desk = Desk(rules=[], watchlist=["BCA", "telkom", "Rupiah"])
+    alerts = desk.news(BBCA=0.5, TLKM=0.5, IDR=0.5, BBRI=0.5)
+    assert [alert.ticker for alert in alerts] == ["BBCA", "TLKM", "IDR"]

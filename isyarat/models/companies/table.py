@@ -49,6 +49,9 @@ class Company(Struct, frozen=True, gc=False):
         """The words of its ticker and of all its names, in lower case."""
         return frozenset(WORD.findall(" ".join((self.ticker, *self.names)).lower()))
 
+    def is_called(self, name: str) -> bool:
+        return _key(name) in map(_key, self.names)
+
 
 def load_companies(settings: Settings) -> Mapping[str, Company]:
     ours = {company.ticker: company for company in _bundled()}

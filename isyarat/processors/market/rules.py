@@ -168,8 +168,17 @@ def _watched(rule: Rule, companies: Mapping[str, Company]) -> frozenset[str]:
         return frozenset((sectors or known_sectors) if rule.scope == "sector" else [MARKET])
     if not rule.tickers and not sectors:
         return frozenset(ticker for ticker, company in companies.items() if company.is_issuer)
-    tickers = {_look_up(rule, "ticker", name.upper().removesuffix(".JK"), companies) for name in rule.tickers}
+    tickers = {_ticker(rule, name, companies) for name in rule.tickers}
     return frozenset(tickers | {ticker for ticker, company in companies.items() if company.sector in sectors})
+
+
+def _ticker(rule: Rule, name: str, companies: Mapping[str, Company]) -> str:
+    """A trader may well write `BCA` for BBCA."""
+    given = name.strip().upper().removesuffix(".JK")
+    if given in companies:
+        return given
+    owners = [ticker for ticker, company in companies.items() if company.is_called(given)]
+    return owners[0] if len(owners) == 1 else _look_up(rule, "ticker", given, companies)
 
 
 def _look_up(rule: Rule, what: str, name: str, known: Collection[str]) -> str:

@@ -15,6 +15,18 @@ MAX_TERMS = 24
 
 _OUTLET = re.compile(r" [-|–—] (?:\S+ ){0,2}\S+$")
 _IDIOMS = re.compile(r"\b(?:naik (?:kelas|haji|daun)|turun (?:tangan|gunung)|jatuh tempo|pelat merah|lampu hijau)\b")
+# Events that the press also tells in several words.
+_PHRASES = [
+    (re.compile(pattern), plain)
+    for pattern, plain in (
+        (r"\b(?:(?:meng|di)?hentikan|penghentian|setop|stop) (?:sementara )?perdagangan\b", "suspensi"),
+        (
+            r"\b(?:buka (?:kembali )?(?:gembok|suspensi)|(?:gembok|suspensi)( .*)? di(?:buka|cabut))\b",
+            r"cabut suspensi\1",
+        ),
+        (r"\b(?:pangkas|rumahkan|pecat)(?=(?: \S+){0,2} (?:karyawan|pegawai|pekerja)\b)", "phk"),
+    )
+]
 _TOKEN = re.compile(r"\d{1,15}(?:[.,]\d{1,15}){0,5}|[^\W\d_]{1,30}|%")
 _PREFIX = re.compile(r"^(?:meng|meny|mem|men|me|ber|ter|di)(?=\w{4})")
 _SUFFIX = re.compile(r"(?<=\w{4})(?:kan|nya)$")
@@ -59,7 +71,8 @@ _DENIALS = words("tak tidak batal batalkan bantah gagal tunda cabut dicabut abse
 _MONTHS = "januari februari maret april mei juni juli agustus september oktober november desember"
 _UNITS = (
     dict.fromkeys(_MONTHS.split(), ("date", 1.0))
-    | {"%": ("%", 1.0), "persen": ("%", 1.0)}
+    | {"%": ("%", 1.0), "persen": ("%", 1.0), "poin": ("points", 1.0)}
+    | dict.fromkeys(("saham", "emiten"), ("shares", 1.0))
     | {
         word: ("amount", size)
         for size, text in ((1e12, "t triliun trilyun"), (1e9, "m miliar milyar"), (1e6, "jt juta"))
@@ -119,6 +132,8 @@ class Wording:
 def _plain(title: str) -> str:
     """Without idioms that only sound like a move, and the outlet that aggregators add: " - CNBC Indonesia"."""
     text = _IDIOMS.sub("", title.lower())
+    for phrase, plain in _PHRASES:
+        text = phrase.sub(plain, text)
     outlet = _OUTLET.search(text)
     return text[: outlet.start()] if outlet and text.count(" ", 0, outlet.start()) >= 3 else text
 
@@ -128,7 +143,9 @@ def _terms(tokens: Sequence[str], names: Set[str]) -> Iterator[str]:
     for place, token in enumerate(tokens):
         if token[0].isdecimal():
             kind, size = _UNITS.get(tokens[place + 1], ("number", 1.0)) if tokens[place + 1 :] else ("number", 1.0)
-            is_period = kind == "number" and (re.fullmatch(r"20\d\d", token) or tokens[place - 1] in ("q", "kuartal"))
+            is_period = kind in ("number", "shares") and (
+                re.fullmatch(r"20\d\d", token) or tokens[place - 1] in ("q", "kuartal")
+            )
             if not is_period:
                 yield f"{kind}={_value(token) * size:.6g}"
         elif token in _EVENTS or token in RISES or token in FALLS:
@@ -166,7 +183,7 @@ def _facts(terms: Iterable[str]) -> dict[str, list[str]]:
 
 def _agree(kind: str, one: str, other: str) -> bool:
     """Outlets round figures: 12,7% is also 12% and 13%, while 12% is not 13%."""
-    if one == other or kind not in ("%", "amount", "number"):
+    if one == other or kind not in ("%", "points", "amount", "number"):
         return one == other
     (rough_digits, rough), (fine_digits, fine) = sorted((_digits(value), float(value)) for value in (one, other))
     last_place = 10.0 ** (int(f"{rough:e}".partition("e")[2]) - rough_digits + 1)
