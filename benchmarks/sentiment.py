@@ -1,9 +1,9 @@
 """Headlines for each CPU-second: our sentiment models beside the usual ways to run them, in one run on one thread.
 
-    python -m benchmarks.sentiment HEADLINES [--model DIR]
+    python -m benchmarks.sentiment HEADLINES [--model DIR --checkpoint DIR/pytorch]
 
-`--model` is a folder made by `isyarat train sentiment` or `isyarat distil`. Its PyTorch weights are then timed too, as
-they are and under ONNX Runtime's stock int8. Needs the train extra.
+With `--checkpoint`, the same weights are also timed in PyTorch and under ONNX Runtime's stock int8. Needs the train
+extra.
 """
 
 import argparse
@@ -91,6 +91,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("headlines", type=Path)
     parser.add_argument("--model", type=Path, default=BUNDLED)
+    parser.add_argument("--checkpoint", help="the hub name or folder that --model was exported from")
     parser.add_argument("--count", type=int, default=10_000, help="headlines for our model; peers get fewer")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--no-large", action="store_true", help="leave out the BERT-large-shaped model")
@@ -114,8 +115,8 @@ def main() -> None:
                 5,
             ),
         }
-        if (args.model / "pytorch").is_dir():
-            model, _ = load_classifier(str(args.model / "pytorch"))
+        if args.checkpoint:
+            model, _ = load_classifier(args.checkpoint)
             ways["same weights, stock int8"] = batched(args.model, cleaning, stock_int8(model, Path(scratch))), 5
             model.set_attn_implementation("sdpa")
             ways["same weights, PyTorch"] = batched(args.model, cleaning, model), 10
