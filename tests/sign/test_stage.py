@@ -179,7 +179,7 @@ def test_no_record_that_decodes_does_harm(records, data):
         record = Landmarks(camera="a", started_at=from_ms(0), width=width, height=height, frames=frames)
         log.append(Received(decode("landmarks", encode(record)), len(log) * 900))
     state = SignState()
-    for event in run([*log, Received(Tick(), 10**9)], state):
+    for event in run([*log, Received(Tick(), 10**9), Received(Tick(), 2 * 10**9)], state):
         assert decode("signs", encode(event)) == event
     assert state == SignState()
 

@@ -22,15 +22,17 @@ ALTERNATIVES = 4
 # Letters that are made alike, and so stand in for each other even when the recogniser is sure.
 _ALIKE = ("AEMNST", "RUVK", "DZXL", "DR", "GHPQ", "COE", "IJY", "BFW", "XTG", "KP", "XC")
 # The costs of a sign standing for another letter, of a sign too many, and of a letter with no sign.
-_LIKE_SWAP, _ANY_SWAP = 6.5, 12.0
+_LIKE_SWAP, _ANY_SWAP = 5.5, 12.0
 _EXTRA, _BRIEF_EXTRA, _REPEAT = 8.0, 4.0, 3.5
-_MISSED, _LIKE_MISSED, _DOUBLE = 10.0, 5.5, 1.5
+_MISSED, _LIKE_MISSED, _DOUBLE = 10.0, 4.5, 1.5
 # An unlisted word costs _NAME, plus a part of each trigram's cost, plus more for the trigrams that are odd.
 _NAME, _USUAL, _UNUSUAL, _ODD = 6.0, 0.6, 0.7, 3.5
 # Visitors spell rare words more often than print has them, so frequencies count for less than their full weight.
 _FREQUENCY = 0.8
 # Changing a word costs more the clearer its least clear sign was.
-_MEDDLING, _CLARITY, _DOUBTFUL, _NEVER = 3.0, 5, 0.75, 50.0
+_MEDDLING, _UNCLEAR, _CLEAR, _NEVER = 3.5, 0.7, 0.9, 50.0
+# A whole hold is better evidence than the single frame for which the model is calibrated.
+_TRUST = 1.4
 _BRIEF_MS = 420
 _READINGS, _SEARCHED = 48, 3
 _DOUBLES = re.compile(r"(.)\1+")
@@ -93,18 +95,19 @@ class Speller:
         """The likeliest words, best first. The letters as read are always among them."""
         raw = "".join(LETTERS[sign.letter] for sign in signs if sign.letter != NO_LETTER)
         frames = np.frombuffer(b"".join(mean_costs(sign.costs) for sign in signs), np.uint8).reshape(len(signs), -1)
-        chances = np.exp(frames / -COST_STEPS)
+        chances = np.exp(frames * (-_TRUST / COST_STEPS))
         costs = -np.log((chances / chances.sum(axis=1, keepdims=True)) @ _SWAPS)
         extra = [_extra_cost(signs, place, cost) for place, cost in enumerate(costs[:, NO_LETTER].tolist())]
         swaps = costs[:, :NO_LETTER].tolist()
 
-        clarity = min(chance_of(sign.costs, sign.letter) for sign in signs) ** _CLARITY
+        weakest = min(chance_of(sign.costs, sign.letter) for sign in signs)
+        clarity = min(max((weakest - _UNCLEAR) / (_CLEAR - _UNCLEAR), 0), 1)
         # A lone letter is a letter: an initial, a queue's prefix, or somebody trying the alphabet.
         meddling = _MEDDLING * clarity if len(raw) > 1 else _NEVER
 
         singles = _singles(raw)
         scores = {raw: min(self._rarity(raw), self._strangeness(raw)) + _explain(raw, swaps, extra)}
-        for word in self._candidates(raw, swaps, extra, deep=clarity < _DOUBTFUL) - {raw}:
+        for word in self._candidates(raw, swaps, extra, deep=clarity < 1) - {raw}:
             as_read = len(raw) > 1 and _singles(word) == singles
             scores[word] = self._rarity(word) + _explain(word, swaps, extra) + (0 if as_read else meddling)
         ranked = sorted(scores, key=lambda word: (scores[word], word))[: ALTERNATIVES + 1]

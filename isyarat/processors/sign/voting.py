@@ -158,7 +158,8 @@ def _elect(reading: Reading, letter: int, longest: int) -> None:
     new_hold = Hold(letter, sample.t, sample.x, sample.y, sample.shape)
 
     if hold and not hold.left and hold.letter == NO_LETTER and letter != NO_LETTER:
-        _withdraw(reading, NO_FINGER)
+        if dist(sample.shape, hold.shape) < _RESHAPED / 2 * SHAPE_PALM:
+            _withdraw(reading, NO_FINGER)
     elif hold and not _is_new(hold, slot, sample, at_rest):
         if hold.drawn:
             reading.hold = new_hold
