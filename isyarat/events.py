@@ -145,6 +145,10 @@ class Signal(Event, kw_only=True):
     expires_at: Time
     sample: bool = False
 
+    def __post_init__(self) -> None:
+        _check_time("at", self.at)
+        _check_time("expires_at", self.expires_at)
+
     @property
     def key(self) -> str:
         return self.ticker
@@ -160,6 +164,9 @@ class Evidence(Struct, kw_only=True):
     at: Time
     label: Label
 
+    def __post_init__(self) -> None:
+        _check_time("at", self.at)
+
 
 class Alert(Event, kw_only=True):
     """A rule fired. The first of `headlines` set it off."""
@@ -173,6 +180,9 @@ class Alert(Event, kw_only=True):
     at: Time
     headlines: list[Evidence]
     sample: bool = False
+
+    def __post_init__(self) -> None:
+        _check_time("at", self.at)
 
     @property
     def key(self) -> str:
@@ -240,6 +250,9 @@ class SignEvent(CameraEvent, kw_only=True):
     t_ms: int
     at: Time
 
+    def __post_init__(self) -> None:
+        _check_time("at", self.at)
+
 
 class Letter(SignEvent, kw_only=True, tag="letter"):
     """A letter was read. `raw` is the word so far, with this letter."""
@@ -285,6 +298,9 @@ class DeadLetter(Event, kw_only=True):
     reason: str
     record_key: bytes | None
     value: bytes | None
+
+    def __post_init__(self) -> None:
+        _check_time("at", self.at)
 
 
 TOPIC_TYPES: dict[str, Any] = {

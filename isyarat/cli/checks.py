@@ -7,7 +7,7 @@ from redis import RedisError
 
 from isyarat.errors import IsyaratError
 from isyarat.infra.connect import running_stack
-from isyarat.infra.kafka.admin import admin_client, differing_configs, missing_message, survey
+from isyarat.infra.kafka.admin import admin_client, alter_command, differing_configs, missing_message, survey
 from isyarat.infra.local.kafka_server import find_java
 from isyarat.infra.local.redis_server import find_redis
 from isyarat.infra.monitor import probe
@@ -38,14 +38,8 @@ def broker(settings: Settings) -> Iterator[Finding]:
         present = {settings.kafka.prefix + name: topic for name, topic in wanted.items() if name not in missing}
         differing = differing_configs(admin, present)
         for name, configs in differing.items():
-            changes = ",".join(
-                f"{key}=[{value}]" if "," in value else f"{key}={value}" for key, value in configs.items()
-            )
-            yield Finding(
-                f"{name} does not have the {', '.join(configs)} that the settings call for",
-                f"kafka-configs.sh --bootstrap-server {settings.kafka.brokers[0]} --alter --topic {name} "
-                f"--add-config '{changes}'",
-            )
+            problem = f"{name} does not have the {', '.join(configs)} that the settings call for"
+            yield Finding(problem, alter_command(settings, name, configs))
         if present and not differing:
             yield Finding(f"{len(present)} topics have the right partitions and retention")
 

@@ -4,6 +4,7 @@ import argparse
 import logging
 import math
 import os
+import sys
 import tempfile
 from pathlib import Path
 
@@ -55,10 +56,12 @@ def run(args: argparse.Namespace, _: Settings) -> None:
             local_stack(load_settings(None, env), use_kafka=not args.no_kafka, temporary=True, stop=stop) as stack,
             Store(stack.settings.redis) as store,
         ):
-            bus, cursors, printer = open_bus(stack.settings), store.cursors(), Printer("jsonl")
+            bus, cursors, printer = open_bus(stack.settings, owner=True), store.cursors(), Printer("jsonl")
             with system.running(stack, bus, system.CORE_ROLES, options, env, stop) as supervisor:
                 supervisor.start([RoleThread(samples.NAME, samples.run, stack.settings, bus)], stop)
-                system.greet(stack.settings, _pages(stack.settings))
+                system.greet(
+                    stack.settings, _pages(stack.settings), sys.stdout if args.format == "table" else sys.stderr
+                )
                 log.info("all input is samples: invented headlines, and hands made from average poses")
                 show = live.show_lines if args.format == "table" else printer.write
                 live.watch(store, cursors, supervisor, show, stop, args.seconds)

@@ -9,6 +9,7 @@ from redis import RedisError
 from rich.console import Console
 from rich.text import Text
 
+from isyarat.cli.output import MARKS, describe_tickers
 from isyarat.cli.supervisor import Supervisor
 from isyarat.events import WIB, Alert, Event, Sentiment, Word
 from isyarat.infra.logs import printable
@@ -16,7 +17,7 @@ from isyarat.infra.store import Store
 
 Show = Callable[[Sequence[Event]], None]
 
-_MARKS = {"positive": ("▲", "green"), "neutral": ("●", "dim"), "negative": ("▼", "red")}
+_COLOURS = {"positive": "green", "neutral": "dim", "negative": "red"}
 
 
 def watch(
@@ -64,14 +65,14 @@ def _describe(event: Sentiment | Alert | Word) -> list[tuple[str, str]]:
             (printable(event.word), "bold"),
             (printable(corrected), "dim"),
         ]
-    mark, colour = _MARKS[event.label]
+    mark, colour = MARKS[event.label], _COLOURS[event.label]
     if isinstance(event, Alert):
         return [
             ("ALERT", "bold reverse yellow"),
             (f" {mark} ", colour),
             (printable(f"{event.ticker}: {event.reason}"), "bold"),
         ]
-    tickers = " ".join(mention.ticker for mention in event.tickers)
+    tickers = describe_tickers(event)
     verdict = f"{mark} {event.label:<8} {getattr(event.probabilities, event.label):4.0%} "
     return [
         ("news  ", "blue"),

@@ -29,6 +29,8 @@ from isyarat.infra.logs import printable
 
 Row = Mapping[str, Any]
 
+MARKS = {"positive": "▲", "neutral": "●", "negative": "▼"}
+
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])")
 
 # A table shows these columns of a row, in this order and at these widths. CSV shows them all.
@@ -76,7 +78,7 @@ class Printer:
     def __init__(self, form: str) -> None:
         self._form = form
         self._started = False
-        self._csv = csv.writer(sys.stdout, lineterminator="\n")
+        self._csv = csv.writer(sys.stdout)
 
     def write(self, items: Iterable[Event | Row]) -> None:
         if self._form == "jsonl":
@@ -98,6 +100,8 @@ class Printer:
     def _table_row(self, item: Event | Row) -> None:
         if isinstance(item, Event):
             row: Row = to_row(item)
+            if isinstance(item, Sentiment):
+                row = {**row, "tickers": describe_tickers(item)}
             widths = {name: width for name, width in _WIDTHS.items() if name in row}
         else:
             row, widths = item, {name: _WIDTHS.get(name, max(len(name), 10)) for name in item}
@@ -105,6 +109,10 @@ class Printer:
             print("  ".join(name.upper().ljust(width) for name, width in widths.items()).rstrip())
         line = "  ".join(_table_cell(row[name]).ljust(width) for name, width in widths.items()).rstrip()
         print(f"{line}  (sample)" if row.get("sample") else line)
+
+
+def describe_tickers(event: Sentiment) -> str:
+    return " ".join(mention.ticker + MARKS[mention.label] for mention in event.tickers)
 
 
 def _csv_cell(value: Any) -> Any:

@@ -2,11 +2,11 @@
 
 import importlib
 import logging
-import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from typing import TextIO
 
 from isyarat.cli.parts import LocalServer, Part, RoleProcess, RoleThread
 from isyarat.cli.supervisor import Supervisor
@@ -66,12 +66,12 @@ def running(
         yield supervisor
 
 
-def greet(settings: Settings, pages: Mapping[str, str]) -> None:
+def greet(settings: Settings, pages: Mapping[str, str], out: TextIO) -> None:
     kafka = f"Kafka at {', '.join(settings.kafka.brokers)}" if settings.kafka.brokers else "no Kafka"
     log.info("ready: %s, Redis at %s. Ctrl-C stops it", kafka, settings.redis.url)
     # Not through the log, which must hold no token.
     for label, address in pages.items():
-        print(f"  {label:<{max(map(len, pages))}}  {address}", file=sys.stderr)
+        print(f"  {label:<{max(map(len, pages))}}  {address}", file=out, flush=True)
 
 
 def _work(role: str) -> Work:

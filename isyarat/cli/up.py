@@ -3,8 +3,8 @@
 import argparse
 import logging
 import os
+import sys
 
-from msgspec.structs import replace
 from redis import RedisError
 
 from isyarat.cli import live, system
@@ -21,12 +21,10 @@ log = logging.getLogger(__name__)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-kafka", action="store_true", help="run every role in this one process, with no broker")
-    parser.add_argument("--quiet", action="store_true", help="do not print results")
+    parser.add_argument("--quiet", action="store_true", help="print neither results nor links, as a service should")
 
 
 def run(args: argparse.Namespace, settings: Settings) -> None:
-    if args.no_kafka:
-        settings = replace(settings, kafka=replace(settings.kafka, brokers=[]))
     stop, pages = stop_on_signals(), links(settings)
     options = [*(["--config", str(args.config.absolute())] if args.config else []), *(["-v"] if args.verbose else [])]
     log.info("starting, with data in %s", settings.local.data_dir)
@@ -36,8 +34,10 @@ def run(args: argparse.Namespace, settings: Settings) -> None:
         except RedisError as error:
             raise IsyaratError(f"cannot use Redis at {stack.settings.redis.url}: {error}") from error
         roles = system.configured_roles(settings)
-        with system.running(stack, open_bus(stack.settings), roles, options, os.environ, stop) as supervisor:
-            system.greet(stack.settings, pages)
+        with system.running(
+            stack, open_bus(stack.settings, owner=True), roles, options, os.environ, stop
+        ) as supervisor:
+            system.greet(stack.settings, {} if args.quiet else pages, sys.stdout)
             # What visitors spell is private, and a service's output goes into logs that are kept.
             del cursors["signs"]
             live.watch(store, cursors, supervisor, (lambda events: None) if args.quiet else live.show_lines, stop)

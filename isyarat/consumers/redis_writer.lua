@@ -113,6 +113,7 @@ for i = 2, #ARGV, 5 do
 end
 for partition, offset in pairs(job.to) do
   redis.call('HSET', prefix .. 'offsets', partition, whole(offset))
+  redis.call('HSET', prefix .. 'clocks', partition, whole(job.clocks[partition]))
 end
 -- Also written when idle: Redis replaces its snapshot on disk only after a change, and expired signs must leave it.
 redis.call('HSET', prefix .. 'meta', 'layout', job.layout, 'written_at', whole(now_ms))

@@ -14,7 +14,7 @@ from redis import RedisError
 from isyarat.errors import IsyaratError
 from isyarat.events import TICK_KEY, Sentiment, UndecodableError, decode, encode, to_ms
 from isyarat.infra import health, metrics
-from isyarat.infra.bus import Bus, BusTimeoutError, Partition, Publisher, Record
+from isyarat.infra.bus import Bus, BusTimeoutError, Partition, Publisher, Record, rewritten
 from isyarat.infra.settings import Settings
 from isyarat.infra.store import LAYOUT, STREAMS, Store
 from isyarat.infra.topics import HOUR_MS
@@ -42,15 +42,27 @@ class Writer:
             "sign_ms": round(settings.retention.sign_hours * HOUR_MS),
         }
         self._offsets: dict[Partition, int] = {}
+        self._clocks: dict[Partition, int] = {}
 
     def resume(self) -> dict[Partition, int]:
         """Where Redis has come to in each partition."""
         layout = int(self._store.redis.hget(self._store.key("meta"), "layout") or LAYOUT)
         if layout > LAYOUT:
             raise IsyaratError(f"Redis holds layout {layout} under `{self._store.prefix}`, from a newer Isyarat")
-        stored = self._store.redis.hgetall(self._store.key("offsets"))
-        names = {name: name.decode().partition("/") for name in stored}
-        self._offsets = {(topic, int(number)): int(stored[name]) for name, (topic, _, number) in names.items()}
+        offsets, clocks = (
+            self._store.redis.pipeline()
+            .hgetall(self._store.key("offsets"))
+            .hgetall(self._store.key("clocks"))
+            .execute()
+        )
+        self._offsets, self._clocks = _unnamed(offsets), _unnamed(clocks)
+        return dict(self._offsets)
+
+    def start(self, bus: Bus) -> dict[Partition, int]:
+        """Where to read from: as `resume`, or earlier in a log that is no longer the one those offsets were in."""
+        for partition, offset in self.resume().items():
+            if first := next(rewritten(bus, partition, offset, self._clocks.get(partition, 0)), None):
+                self._offsets[partition] = first.offset
         return dict(self._offsets)
 
     def write(self, records: Sequence[Record]) -> bool:
@@ -65,10 +77,14 @@ class Writer:
                 values += (record.topic, record.at, record.offset, to_ms(when), encode(event))
                 arrivals.append(to_ms(arrival))
         reached = {(record.topic, record.partition): record.offset + 1 for record in records}
-        job = self._job | {"from": _named(self._offsets), "to": _named(reached)}
+        clocks = {partition: self._clocks.get(partition, 0) for partition in reached}
+        for record in records:
+            clocks[record.topic, record.partition] = max(clocks[record.topic, record.partition], record.at)
+        job = self._job | {"from": _named(self._offsets), "to": _named(reached), "clocks": _named(clocks)}
         if not self._script(args=[encode(job), *values]):
             return False
         self._offsets |= reached
+        self._clocks |= clocks
         if arrivals:
             metrics.count_batch("redis", len(arrivals), min(arrivals))
         return True
@@ -92,6 +108,11 @@ def _named(offsets: Mapping[Partition, int]) -> dict[str, int]:
     return {f"{topic}/{number}": offset for (topic, number), offset in offsets.items()}
 
 
+def _unnamed(stored: Mapping[bytes, bytes]) -> dict[Partition, int]:
+    split = ((name.decode().partition("/"), value) for name, value in stored.items())
+    return {(topic, int(number)): int(value) for (topic, _, number), value in split}
+
+
 def run(settings: Settings, bus: Bus, stop: threading.Event) -> None:
     with Store(settings.redis) as store, closing(bus.publisher()) as dead_letters:
         writer = Writer(settings, store, dead_letters)
@@ -106,7 +127,7 @@ def run(settings: Settings, bus: Bus, stop: threading.Event) -> None:
 
 def _follow(writer: Writer, bus: Bus, stop: threading.Event) -> None:
     next_report = 0.0
-    with closing(bus.subscribe(STREAMS, start=writer.resume())) as subscription:
+    with closing(bus.subscribe(STREAMS, start=writer.start(bus))) as subscription:
         while not stop.is_set():
             if not writer.write(subscription.poll(1, _BATCH_RECORDS)):
                 log.warning("Redis has lost results; writing them again from the topics")

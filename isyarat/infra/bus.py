@@ -109,3 +109,13 @@ class Bus(Protocol):
         self, topic: str, partition: int | None = None, start: int = 0, end: int | None = None
     ) -> Iterator[Record]:
         """What a topic holds now, or one partition of it, from offset `start` up to but not including `end`."""
+
+
+def rewritten(bus: Bus, partition: Partition, offset: int, clock: int) -> Iterator[Record]:
+    """New records at offsets that a reader has passed, given the latest broker time that it had seen by then.
+
+    There are none unless the log lost its tail in a power cut, or was made anew, and has been written to since.
+    """
+    last = next(bus.read(*partition, offset - 1, offset), None) if offset else None
+    if offset and (last is None or last.at > clock):
+        yield from (record for record in bus.read(*partition, 0, offset) if record.at > clock)

@@ -15,8 +15,9 @@ LOCK_FILE = "up.lock"
 
 
 class Addresses(msgspec.Struct, kw_only=True):
-    """What a running `up` tells other commands. With no brokers, it runs with no Kafka."""
+    """What a running `up` tells other commands."""
 
+    no_kafka: bool = False
     brokers: list[str] = []
     redis_url: str | None = None
     monitors: dict[str, str] = {}
@@ -35,10 +36,12 @@ def running_stack(data_dir: Path) -> Addresses | None:
 
 
 def with_addresses(settings: Settings, addresses: Addresses) -> Settings:
-    """What is configured wins."""
+    """What is configured wins, unless the stack runs with no Kafka in spite of it."""
     return replace(
         settings,
-        kafka=replace(settings.kafka, brokers=settings.kafka.brokers or addresses.brokers),
+        kafka=replace(
+            settings.kafka, brokers=[] if addresses.no_kafka else settings.kafka.brokers or addresses.brokers
+        ),
         redis=replace(settings.redis, url=settings.redis.url or addresses.redis_url),
     )
 
@@ -51,12 +54,12 @@ def locate(settings: Settings) -> Settings:
     return settings
 
 
-def open_bus(settings: Settings) -> Bus:
-    """Takes located settings."""
+def open_bus(settings: Settings, *, owner: bool = False) -> Bus:
+    """Takes located settings. With no broker, it falls to the `owner` to delete what is past its retention."""
     if not settings.kafka.brokers:
         from isyarat.infra.file_bus import FileBus
 
-        return FileBus(settings.local.data_dir, settings)
+        return FileBus(settings.local.data_dir, settings if owner else None)
     from isyarat.infra.kafka.bus import KafkaBus
 
     return KafkaBus(settings.kafka)

@@ -28,11 +28,13 @@ class FileBus(Publisher):
     """It is its own publisher: a write is in the file when it returns."""
 
     def __init__(self, folder: Path, settings: Settings | None = None) -> None:
+        """Only the bus that is given `settings` deletes by their retention, so that a mere reader can lose nothing."""
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._file = folder / "bus.sqlite3"
-        self._topics = topics(settings or Settings())
+        self._topics = topics(settings) if settings else {}
         self._prune_at = 0.0
         self.changed = threading.Condition()
+        self._file.touch(0o600)
         self._db = sqlite3.connect(self._file, timeout=30, check_same_thread=False)
         with self.transaction() as db:
             if db.execute("PRAGMA user_version").fetchone()[0] > _VERSION:
@@ -96,7 +98,7 @@ class FileBus(Publisher):
         self, topic: str, partition: int | None = None, start: int = 0, end: int | None = None
     ) -> Iterator[Record]:
         end = self.end(topic) if end is None else end
-        while page := [record for record in self.page(topic, start, 1_000) if record.offset < end]:
+        while not partition and (page := [one for one in self.page(topic, start, 1_000) if one.offset < end]):
             yield from page
             start = page[-1].offset + 1
 
@@ -115,7 +117,7 @@ class FileBus(Publisher):
 
     def prune(self) -> None:
         """Delete what is past its retention, at most once a minute."""
-        if time.monotonic() < self._prune_at:
+        if not self._topics or time.monotonic() < self._prune_at:
             return
         self._prune_at = time.monotonic() + _PRUNE_EVERY_S
         with self.transaction() as db:

@@ -47,7 +47,7 @@ def status() -> dict[str, Any]:
     now = time.monotonic()
     stuck = sorted(part for part, due in _due.copy().items() if due < now)
     problems = {part: scrub(problem) for part, problem in _problems.copy().items()}
-    word = "stuck" if stuck else "degraded" if problems else "ok" if _due else "starting"
+    word = "stuck" if stuck else "starting" if not _due else "degraded" if problems else "ok"
     return {"status": word, "stuck": stuck, "problems": problems, **_facts}
 
 

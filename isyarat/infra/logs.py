@@ -6,7 +6,7 @@ import re
 from datetime import datetime
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-_URL_LOGIN = re.compile(r"(?<=://)[^/\s]*@")
+_URL_LOGIN = re.compile(r"(?<=://)[^/\s]*(?=@)|(?<=password=)[^&\s]+")
 
 
 def printable(text: str, *, keep_lines: bool = False) -> str:
@@ -15,8 +15,8 @@ def printable(text: str, *, keep_lines: bool = False) -> str:
 
 
 def scrub(text: str) -> str:
-    """Hide the user and password of every URL in the text."""
-    return _URL_LOGIN.sub("***@", text)
+    """Hide the login of every URL in the text, and a password in its query."""
+    return _URL_LOGIN.sub("***", text)
 
 
 class _Formatter(logging.Formatter):

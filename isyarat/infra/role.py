@@ -40,6 +40,8 @@ def run_role(name: str, settings: Settings, work: Work) -> None:
         log.log(logging.DEBUG if settings.monitor.port else logging.INFO, "/healthz and /metrics are at %s", address)
         if settings.kafka.brokers:
             from isyarat.infra.kafka.admin import ensure_topics
+            from isyarat.infra.kafka.bus import KafkaBus
 
             ensure_topics(settings)
+            threading.Thread(target=KafkaBus(settings.kafka).watch, args=(threading.Event(),), daemon=True).start()
         work(settings, open_bus(settings), stop_on_signals())

@@ -30,9 +30,12 @@ class Store:
             self.redis: Any = redis.Redis.from_url(
                 redis_url(settings), socket_timeout=15, socket_connect_timeout=3, retry=Retry(NoBackoff(), 1)
             )
-        except ValueError as error:
+            # Options in the address are looked at only when a connection is made.
+            self.redis.connection_pool.make_connection()
+        except (ValueError, TypeError) as error:
             raise IsyaratError(
-                "`redis.url` is not a valid address; percent-encode any / # or ? in its password"
+                "`redis.url` is not a valid address; percent-encode any / # or ? in its password, "
+                "and use rediss:// with ssl_ options"
             ) from error
 
     def __enter__(self) -> Self:

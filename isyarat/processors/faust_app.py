@@ -32,7 +32,7 @@ class BatchApp(faust.App):
     batches: Any
 
     @classmethod
-    def build(cls, pipeline: str, topics: Sequence[str], kafka: KafkaSettings, scratch: str) -> "BatchApp":
+    def build(cls, pipeline: str, topics: Sequence[str], kafka: KafkaSettings) -> "BatchApp":
         app = cls(
             kafka.prefix + pipeline,
             broker=[f"kafka://{address}" for address in kafka.brokers],
@@ -51,13 +51,15 @@ class BatchApp(faust.App):
             topic_allow_declare=False,
             topic_disable_leader=True,
             web_enabled=False,
-            datadir=scratch,
             loop=asyncio.get_running_loop(),
         )
         app.prefix = kafka.prefix
         app.batches = _Fetches(app)
         app.topics.add(app.topic(*(kafka.prefix + topic for topic in topics)))
         return app
+
+    def _create_directories(self) -> None:
+        """They are for tables, and would be left in the user's folder."""
 
     @cached_property
     def _fetcher(self) -> mode.Service:

@@ -8,7 +8,7 @@ has already applied, and fetches for itself any that the host skipped. A rebalan
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -18,7 +18,7 @@ from prometheus_client import Histogram
 
 from isyarat.events import TICK_KEY, DeadLetter, Tick, derive_id, encode
 from isyarat.infra import health, metrics
-from isyarat.infra.bus import Bus, BusError, BusTimeoutError, Partition, Record
+from isyarat.infra.bus import Bus, BusError, BusTimeoutError, Partition, Record, rewritten
 from isyarat.infra.settings import Settings
 from isyarat.processors import snapshots
 from isyarat.processors.apply import apply
@@ -117,6 +117,7 @@ class Worker:
         held = self._held.get(partition)
         if held is None or held.position < position:
             held = self._held[partition] = _Held(state, position, position, keys)
+            self._catch_up_rewritten(partition, held)
         return held
 
     def _process(self, records: Iterable[Record]) -> None:
@@ -133,15 +134,19 @@ class Worker:
         held = self._held.get(partition)
         if held is None or first.offset > held.position.offset:
             held = self._load(partition)
-        if first.offset < held.position.offset and first.at > held.position.clock:
-            log.warning("%s/%d has been made anew; reading it from its start", *partition)
-            held.position = Position(first.at, 0)
+        if any(record.offset < held.position.offset and record.at > held.position.clock for record in run):
+            self._catch_up_rewritten(partition, held)
         if first.offset > held.position.offset:
-            skipped = self._bus.read(*partition, held.position.offset, first.offset)
-            while page := list(islice(skipped, BATCH_RECORDS)):
-                self._apply(first.topic, [page])
-                health.beat(self.name, STALL_S)
+            self._catch_up(self._bus.read(*partition, held.position.offset, first.offset))
         return [record for record in run if record.offset >= held.position.offset]
+
+    def _catch_up_rewritten(self, partition: Partition, held: _Held) -> None:
+        self._catch_up(rewritten(self._bus, partition, held.position.offset, held.position.clock))
+
+    def _catch_up(self, records: Iterator[Record]) -> None:
+        while page := list(islice(records, BATCH_RECORDS)):
+            self._apply(page[0].topic, [page])
+            health.beat(self.name, STALL_S)
 
     def _apply(self, topic: str, runs: Sequence[list[Record]]) -> None:
         if not runs:

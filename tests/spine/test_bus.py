@@ -1,16 +1,20 @@
 """One contract, which Kafka and the file both keep."""
 
 import signal
+import threading
 import time
 from contextlib import closing
 
 import pytest
 from aiokafka.partitioner import DefaultPartitioner
+from kafka import KafkaProducer
 
 from isyarat.errors import IsyaratError
-from isyarat.infra import file_bus
+from isyarat.infra import file_bus, health
 from isyarat.infra.bus import BusError, BusTimeoutError
+from isyarat.infra.connect import open_bus
 from isyarat.infra.file_bus import FileBus
+from isyarat.infra.kafka import bus as bus_module
 from isyarat.infra.kafka import publisher as publisher_module
 from isyarat.infra.kafka.admin import admin_client, differing_configs, ensure_topics
 from isyarat.infra.settings import load_settings
@@ -100,6 +104,32 @@ def test_by_default_no_topic_keeps_sign_data_for_a_day():
         assert 0 < int(configs["retention.ms"]) + int(configs["segment.ms"]) < DAY_MS
 
 
+def test_a_topic_that_a_stranger_made_gets_the_brokers_time_and_keeps_its_retention(stack, monkeypatch):
+    monkeypatch.setenv("ISYARAT_KAFKA_PREFIX", prefix := stack.settings.kafka.prefix + "x.")
+    settings = load_settings()
+    with admin_client(settings) as admin, closing(KafkaProducer(bootstrap_servers=settings.kafka.brokers)) as theirs:
+        admin.create_topics({prefix + "headlines": {"num_partitions": 2}}, wait_for_metadata=True)
+        theirs.send(prefix + "headlines", b"{}", timestamp_ms=0).get(30)
+        ensure_topics(settings)
+        wanted = {prefix + "headlines": topics(settings)["headlines"]}
+        eventually(lambda: "message.timestamp.type" not in differing_configs(admin, wanted)[prefix + "headlines"])
+        assert "retention.ms" in differing_configs(admin, wanted)[prefix + "headlines"]
+    assert [record.at for record in open_bus(settings).read("headlines")] == [0]
+
+
+def test_health_says_when_the_broker_does_not_answer(stack, servers, monkeypatch):
+    monkeypatch.setattr(bus_module, "_WATCH_EVERY_S", 0.05)
+    monkeypatch.setattr(bus_module, "_WAIT_MS", 500)
+    threading.Thread(target=stack.bus.watch, args=(stop := threading.Event(),), daemon=True).start()
+    servers.kafka.process.send_signal(signal.SIGSTOP)
+    try:
+        eventually(lambda: "broker" in health.status()["problems"])
+    finally:
+        servers.kafka.process.send_signal(signal.SIGCONT)
+    eventually(lambda: "broker" not in health.status()["problems"])
+    stop.set()
+
+
 def test_a_split_sentiment_topic_is_refused(stack):
     with admin_client(stack.settings) as admin:
         admin.create_partitions({stack.settings.kafka.prefix + "sentiment": 2})
@@ -108,11 +138,13 @@ def test_a_split_sentiment_topic_is_refused(stack):
 
 
 def test_the_file_loses_the_very_bytes_of_expired_signs(tmp_path, monkeypatch):
-    bus = FileBus(tmp_path / "bus")
+    bus = FileBus(tmp_path / "bus", load_settings())
     write(bus, b"RAHASIA" * 999, topic="signs")
     write(bus, b"news")
     tomorrow = time.time() + 86_400
     monkeypatch.setattr(file_bus.time, "time", lambda: tomorrow)
+    assert len(FileBus(tmp_path / "bus").subscribe(["signs"]).poll(0)) == 1, "a mere reader deletes nothing"
+    assert all(file.stat().st_mode & 0o077 == 0 for file in (tmp_path / "bus").iterdir())
     assert [record.value for record in bus.subscribe(["signs", "alerts"]).poll(0)] == [b"news"]
     assert not any(b"RAHASIA" in file.read_bytes() for file in (tmp_path / "bus").iterdir())
 

@@ -1,9 +1,11 @@
 import hashlib
+import socket
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from msgspec.structs import replace
 
 from isyarat.errors import IsyaratError
 from isyarat.infra.local import jars
@@ -46,6 +48,14 @@ def test_a_tampered_jar_is_refused_and_not_kept(mirror):
     with pytest.raises(IsyaratError, match="SHA-256"):
         jars.kafka_jars(settings)
     assert not list((settings.cache_dir / "kafka").iterdir())
+
+
+def test_a_download_that_hangs_can_be_stopped(mirror):
+    stop = threading.Event()
+    threading.Timer(0.2, stop.set).start()
+    with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(KeyboardInterrupt):
+        jars.kafka_jars(replace(mirror[1], maven_repository=f"http://127.0.0.1:{silent.getsockname()[1]}"), stop)
+    assert not list((mirror[1].cache_dir / "kafka").iterdir())
 
 
 def test_a_failed_download_says_why_and_what_else_to_do(cli, tmp_path, monkeypatch):

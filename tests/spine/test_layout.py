@@ -69,6 +69,7 @@ def test_a_missing_extra_is_one_line_with_its_install_command(tmp_path):
     ("title", "cell"),
     [
         ("=1+1", "'=1+1"),
+        ("a\rb", "a\rb"),
         (" @SUM(A1)", "' @SUM(A1)"),
         ("a;=1", "a;'=1"),
         ("-5%", "'-5%"),
@@ -77,7 +78,7 @@ def test_a_missing_extra_is_one_line_with_its_install_command(tmp_path):
 )
 def test_csv_never_makes_a_formula(capsys, title, cell):
     Printer("csv").write([Headline(title=title)])
-    assert next(csv.DictReader(io.StringIO(capsys.readouterr().out)))["title"] == cell
+    assert next(csv.DictReader(io.StringIO(capsys.readouterr().out, newline="")))["title"] == cell
 
 
 def test_a_table_marks_samples_and_cannot_steer_the_terminal(capsys):

@@ -10,7 +10,7 @@ import pytest
 from isyarat.cli import supervisor as supervisor_module
 from isyarat.cli.parts import Part
 from isyarat.cli.supervisor import Supervisor
-from isyarat.events import Headline
+from isyarat.events import TICK_KEY, Headline
 from isyarat.infra import health
 from isyarat.infra.local.children import free_port
 from isyarat.infra.logs import configure_logging
@@ -46,9 +46,9 @@ def test_health_fails_when_a_part_is_stuck_but_not_when_a_feed_is_down(fresh_hea
 def test_logs_hold_no_password_and_no_escape(capsys, monkeypatch, form):
     monkeypatch.setattr(logging.root, "handlers", [])
     configure_logging("role", form=form)
-    logging.getLogger("isyarat.x").warning("redis://:p@ss@host \x1b[2J")
+    logging.getLogger("isyarat.x").warning("redis://:p@ss@host?password=p&db=1 \x1b[2J")
     line = capsys.readouterr().err
-    assert "redis://***@host" in (json.loads(line)["message"] if form == "json" else line)
+    assert "redis://***@host?password=***&db=1" in (json.loads(line)["message"] if form == "json" else line)
     assert "\x1b" not in line
 
 
@@ -119,6 +119,16 @@ def test_a_dead_letter_is_counted_listed_mended_and_replayed(stack, cli, tmp_pat
     cli("dead-letters", "replay", short_id, "--mended", "mended.json")
     scored = cli("tail", "sentiment", "--from-start", "-n", 2, "--format", "csv").stdout.splitlines()
     assert [line.split(",")[1] for line in scored] == ["title", "Rupiah Menguat", "Saham BBCA Melesat"]
+
+
+def test_a_worker_that_is_asked_to_stop_repeats_nothing(stack):
+    stack.send(*(Headline(title=f"Saham BBCA Naik {number} Persen") for number in range(6_000)))
+    for least in (1, 6_000):
+        worker = stack.start("process", "market")
+        eventually(lambda: len(list(stack.bus.read("sentiment"))) >= least)  # noqa: B023
+        worker.terminate()
+        assert worker.wait(60) == 0
+    assert sum(record.key != TICK_KEY for record in stack.bus.read("sentiment")) == 6_000
 
 
 def test_doctor_names_each_fault_and_its_fix(stack, cli, monkeypatch):

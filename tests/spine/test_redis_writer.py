@@ -8,7 +8,7 @@ import pytest
 
 from isyarat.consumers import redis_writer
 from isyarat.errors import IsyaratError
-from isyarat.events import Alert, Counts, Mention, Probabilities, Sentiment, Signal, Word, decode, to_ms
+from isyarat.events import Alert, Counts, Mention, Probabilities, Sentiment, Signal, Word, decode, encode, to_ms
 from isyarat.infra.file_bus import FileBus
 from isyarat.infra.settings import load_settings
 from isyarat.infra.store import STREAMS, Store
@@ -39,7 +39,7 @@ class Setup:
             b"stream": redis.xrange,
             b"string": redis.get,
         }
-        keys = [key for key in self.keys() if not key.endswith((b":meta", b":offsets"))]
+        keys = [key for key in self.keys() if not key.endswith((b":meta", b":offsets", b":clocks"))]
         return {key.decode().removeprefix(self.store.prefix): readers[redis.type(key)](key) for key in keys}
 
 
@@ -138,7 +138,7 @@ def test_signs_expire_whole(setup):
     redis.write(word(1, datetime.now(UTC) - timedelta(seconds=9)), word(2, datetime.now(UTC)))
     assert [sign.id for sign in redis.store.signs("c")] == ["w2"]
     assert [key for key, value in redis.dump().items() if "RAHASIA" in str(value)] == ["sign:w2"]
-    eventually(lambda: len(redis.keys()) == 2, seconds=10)
+    eventually(lambda: len(redis.keys()) == 3, seconds=10)
 
 
 def test_an_emptied_redis_fills_again_by_itself_with_the_same_stream_ids(setup):
@@ -160,9 +160,25 @@ def test_an_emptied_redis_fills_again_by_itself_with_the_same_stream_ids(setup):
     assert redis.store.follow(cursors, 0.01) == []
 
 
+def test_a_new_log_is_read_from_its_start_though_it_has_passed_the_old_offsets(setup, tmp_path):
+    redis = setup()
+    redis.write(alert(1), alert(2))
+    time.sleep(0.002)
+    new_log = FileBus(tmp_path)
+    for number in (3, 4, 5):
+        new_log.send(alert(number))
+    writer = redis_writer.Writer(redis.settings, redis.store, new_log)
+    assert (writer.start(redis.bus), writer.start(new_log)) == ({("alerts", 0): 2}, {("alerts", 0): 0})
+
+
+def test_an_address_with_a_wrong_option_is_one_line():
+    with pytest.raises(IsyaratError, match="rediss://"):
+        Store(load_settings(None, {"ISYARAT_REDIS_URL": "redis://127.0.0.1:1?ssl_ca_certs=ca.pem"}).redis)
+
+
 def test_a_bad_result_is_set_aside(setup):
     redis = setup()
-    redis.bus.write("alerts", b"k", b"{}")
+    redis.bus.write("alerts", b"k", encode(alert(2)).replace(b'"at":"2', b'"at":"9'))
     redis.write(alert(1))
     assert redis.store.alerts() == [alert(1)]
     assert [decode("dead-letters", record.value).origin for record in redis.bus.read("dead-letters")] == ["alerts"]

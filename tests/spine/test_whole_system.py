@@ -88,6 +88,9 @@ def test_up_keeps_its_data_through_kill_9_and_restarts_what_crashes(tmp_path, mo
     with started("up", *options, log=log) as (_, children):
         send("Laba BBCA Melonjak Tajam")
         eventually(lambda: votes() == (1, 1))
+        with monkeypatch.context() as other:
+            other.setenv("ISYARAT_KAFKA_BROKERS", f"127.0.0.1:{free_port()}")
+            assert not options or cli("tail", "sentiment", "--no-follow").stdout
         assert "another Isyarat is using" in cli("up", check=False).stderr
     with started("up", *options, log=log) as (up, new_children):
         assert not alive(children)

@@ -188,6 +188,23 @@ def test_an_input_topic_made_anew_is_read_and_not_skipped(tmp_path):
     assert snapshots.read(bus.read("state.chain"), Chain)[1].offset == 3
 
 
+@pytest.mark.parametrize("new", ["x", "wxyz"])
+@pytest.mark.parametrize("restarted", [False, True])
+def test_a_log_that_lost_its_tail_gives_its_new_records_once_and_no_old_one_again(tmp_path, new, restarted):
+    bus = FileBus(tmp_path)
+    worker = Worker("chain", Settings(), bus)
+    worker.turn(fill(bus, "abcde"), OWNED)
+    with bus.transaction() as db:
+        db.execute("DELETE FROM records WHERE topic = 'headlines' AND position >= 3")
+        db.execute("UPDATE ends SET position = 3 WHERE topic = 'headlines'")
+    time.sleep(0.002)
+    log = fill(bus, new)
+    if restarted:
+        worker = Worker("chain", Settings(), bus)
+    worker.turn(log[5:] if restarted else log, OWNED)
+    assert results(bus) == chain("abcde" + new)
+
+
 def as_records(*written):
     return [Record("state.chain", 0, 0, 0, key, value) for chunks in written for key, value in chunks.items()]
 

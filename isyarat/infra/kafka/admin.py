@@ -1,5 +1,6 @@
 """Making the topics, and checking that those which exist are fit for use."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
@@ -13,6 +14,8 @@ from isyarat.infra.bus import BusError
 from isyarat.infra.kafka.client import client_options, unreachable
 from isyarat.infra.settings import Settings
 from isyarat.infra.topics import Topic, topics
+
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -45,8 +48,29 @@ def ensure_topics(settings: Settings, *, update: bool = False) -> None:
         elif missing:
             raise IsyaratError(missing_message(settings, wanted, missing, "`kafka.create_topics` is false"))
         old = {prefix + name: topic for name, topic in wanted.items() if name not in missing}
-        if update and (differing := differing_configs(admin, old)):
-            admin.alter_configs([ConfigResource("topic", name, old[name].configs()) for name in differing])
+        for name, configs in differing_configs(admin, old).items():
+            _mend(admin, settings, name, configs, update=update)
+
+
+def _mend(admin: Any, settings: Settings, name: str, configs: dict[str, str], *, update: bool) -> None:
+    """On a cluster that is not ours, retention is left to its owner: shortening it would delete their records."""
+    needed = {key: value for key, value in configs.items() if update or key == "message.timestamp.type"}
+    if needed and not (settings.kafka.create_topics and _alter(admin, name, needed)):
+        raise IsyaratError(
+            f"{name} must take its times from the broker. Have this run: {alter_command(settings, name, needed)}"
+        )
+    if kept := {"retention.ms", "cleanup.policy"} & (configs.keys() - needed.keys()):
+        log.warning("%s has another %s than the settings call for; `isyarat doctor` prints the fix", name, min(kept))
+
+
+def _alter(admin: Any, name: str, configs: dict[str, str]) -> bool:
+    return bool(admin.alter_configs([ConfigResource("topic", name, configs)])["topic"][name] == "OK")
+
+
+def alter_command(settings: Settings, name: str, configs: dict[str, str]) -> str:
+    changes = ",".join(f"{key}=[{value}]" if "," in value else f"{key}={value}" for key, value in configs.items())
+    command = f"kafka-configs.sh --bootstrap-server {settings.kafka.brokers[0]} --alter"
+    return f"{command} --topic {name} --add-config '{changes}'"
 
 
 _ALREADY_EXISTS = 36
@@ -72,13 +96,14 @@ def survey(admin: Any, settings: Settings) -> tuple[dict[str, Topic], list[str]]
 
 
 def differing_configs(admin: Any, wanted: dict[str, Topic]) -> dict[str, dict[str, str]]:
-    """For each topic, by its full name, the values that it should have and does not."""
+    """For each topic, by its full name, the values that it should have and does not. None, if we may not read them."""
     if not wanted:
         return {}
     actual = admin.describe_configs([ConfigResource("topic", name) for name in wanted], config_filter="all")["topic"]
     differing = {
         name: {key: value for key, value in topic.configs().items() if actual[name].get(key, {}).get("value") != value}
         for name, topic in wanted.items()
+        if actual[name]
     }
     return {name: configs for name, configs in differing.items() if configs}
 

@@ -1,6 +1,7 @@
 """The bus on Kafka."""
 
 import sys
+import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -9,6 +10,7 @@ from typing import Any
 from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition
 from kafka.errors import CommitFailedError, KafkaError, RebalanceInProgressError
 
+from isyarat.infra import health
 from isyarat.infra.bus import BusError, Partition, Publisher, Record, Start
 from isyarat.infra.kafka.client import client_options, unreachable
 from isyarat.infra.kafka.publisher import KafkaPublisher
@@ -17,6 +19,8 @@ from isyarat.infra.settings.core import KafkaSettings
 # A dead member's partitions move after this long. Brokers allow 6 s at the least.
 SESSION_TIMEOUT_S = 7
 _WAIT_MS = 30_000
+_WATCH_EVERY_S = 10
+_YEAR_2100_MS = 4_102_444_800_000
 # From one partition in one fetch, which bounds a reader's memory however far behind it is. A larger record still comes.
 FETCH_BYTES = 256 << 10
 
@@ -26,7 +30,10 @@ def to_records(fetched: Mapping[Any, Sequence[Any]], prefix: str) -> list[Record
     records: list[Record] = []
     for (full_name, partition), found in fetched.items():
         topic = full_name.removeprefix(prefix)
-        records += [Record(topic, partition, one.offset, one.timestamp, one.key, one.value) for one in found]
+        for one in found:
+            # A topic that was made without our settings holds whatever time its producers claimed, or none.
+            at = one.timestamp if 0 <= (one.timestamp or -1) < _YEAR_2100_MS else 0
+            records.append(Record(topic, partition, one.offset, at, one.key, one.value))
     return records
 
 
@@ -51,6 +58,18 @@ class KafkaBus:
             raise
         return subscription
 
+    def watch(self, stop: threading.Event) -> None:
+        """Report while the cluster does not answer. Its clients retry in silence, which looks like a quiet topic."""
+        while not stop.wait(_WATCH_EVERY_S):
+            try:
+                with closing(KafkaSubscription(self.settings, None, "earliest")) as reader:
+                    while not stop.is_set():
+                        reader.ends([("alerts", 0)])
+                        health.report("broker", None)
+                        stop.wait(_WATCH_EVERY_S)
+            except BusError:
+                health.report("broker", f"Kafka at {', '.join(self.settings.brokers)} does not answer")
+
     def enrol(self, group: str, topic: str, since_ms: int) -> None:
         with closing(KafkaSubscription(self.settings, group, "earliest")) as subscription:
             subscription.enrol(topic, since_ms)
@@ -59,7 +78,7 @@ class KafkaBus:
         self, topic: str, partition: int | None = None, start: int = 0, end: int | None = None
     ) -> Iterator[Record]:
         with closing(KafkaSubscription(self.settings, None, "earliest")) as reader:
-            partitions = reader.partitions([topic]) if partition is None else [(topic, partition)]
+            partitions = [where for where in reader.partitions([topic]) if partition in (None, where[1])]
             ends = {where: last if end is None else min(last, end) for where, last in reader.ends(partitions).items()}
             yield from reader.drain({where: last for where, last in ends.items() if start < last}, start)
 

@@ -5,9 +5,10 @@ import logging
 import shutil
 import subprocess
 import tempfile
+import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,12 +41,12 @@ def pinned_jars() -> list[Jar]:
     return [Jar(*line.replace(":", " ").split()) for line in lines if not line.startswith("#")]
 
 
-def kafka_jars(settings: LocalSettings) -> list[Path]:
+def kafka_jars(settings: LocalSettings, stop: threading.Event | None = None) -> list[Path]:
     jars, folder = pinned_jars(), settings.cache_dir / "kafka"
     if missing := [jar for jar in jars if not jar.matches(folder / jar.file_name)]:
         folder.mkdir(parents=True, exist_ok=True)
         try:
-            _download(missing, folder, settings.maven_repository)
+            _download(missing, folder, settings.maven_repository, stop or threading.Event())
         except (OSError, RuntimeError) as error:
             raise IsyaratError(
                 f"could not download Apache Kafka: {scrub(str(error))}\n"
@@ -55,26 +56,27 @@ def kafka_jars(settings: LocalSettings) -> list[Path]:
     return [folder / jar.file_name for jar in jars]
 
 
-def _download(jars: Sequence[Jar], folder: Path, repository: str | None) -> None:
+def _download(jars: Sequence[Jar], folder: Path, repository: str | None, stop: threading.Event) -> None:
     log.info("downloading Apache Kafka (44 MB, once) to %s", folder)
     columns = (TextColumn("Kafka's jars"), BarColumn(), MofNCompleteColumn())
     with (
-        tempfile.TemporaryDirectory(dir=folder) as scratch,
+        tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch,
         Progress(*columns, console=Console(stderr=True)) as progress,
-        ThreadPoolExecutor(6) as pool,
+        # Unlike an executor's, its threads do not hold up an exit.
+        ThreadPool(6) as pool,
     ):
         task = progress.add_task("", total=len(jars))
         # Only Maven itself understands the mirrors, proxies and logins in its settings.
         use_maven = not repository and (Path.home() / ".m2/settings.xml").exists() and shutil.which("mvn")
         fetch = _with_maven(jars, Path(scratch)) if use_maven else _with_jgo(Path(scratch), repository)
-        try:
-            for jar, file in zip(jars, pool.map(fetch, jars), strict=True):
-                if not jar.matches(file):
-                    raise RuntimeError(f"{jar.file_name} does not have the SHA-256 hash that Isyarat pins")
-                file.replace(folder / jar.file_name)
-                progress.advance(task)
-        finally:
-            pool.shutdown(cancel_futures=True)
+        for jar, fetching in [(jar, pool.apply_async(fetch, [jar])) for jar in jars]:
+            while not fetching.ready():
+                if stop.wait(0.02):
+                    raise KeyboardInterrupt
+            if not jar.matches(file := fetching.get()):
+                raise RuntimeError(f"{jar.file_name} does not have the SHA-256 hash that Isyarat pins")
+            file.replace(folder / jar.file_name)
+            progress.advance(task)
 
 
 def _with_jgo(scratch: Path, repository: str | None) -> Callable[[Jar], Path]:

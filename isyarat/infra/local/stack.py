@@ -36,7 +36,8 @@ class Stack:
 
     def announce(self, monitors: dict[str, str]) -> None:
         """Tell other commands where the servers, and the roles' health checks, are."""
-        addresses = Addresses(brokers=self.settings.kafka.brokers, redis_url=self.settings.redis.url, monitors=monitors)
+        brokers, redis_url = self.settings.kafka.brokers, self.settings.redis.url
+        addresses = Addresses(no_kafka=not brokers, brokers=brokers, redis_url=redis_url, monitors=monitors)
         _write_private(self.settings.local.data_dir / ADDRESS_FILE, addresses)
 
 
@@ -61,7 +62,7 @@ def local_stack(
         patience_s = 0 if temporary else 30
         if use_kafka and not settings.kafka.brokers:
             port = int(last.brokers[0].rpartition(":")[2]) if last.brokers else 0
-            stack.kafka = KafkaServer(children, folder / "kafka", kafka_jars(settings.local), port)
+            stack.kafka = KafkaServer(children, folder / "kafka", kafka_jars(settings.local, stop), port)
         if not settings.redis.url:
             url = urlsplit(last.redis_url or "")
             # Each bus has its own offsets, so each has its own Redis data.
@@ -75,7 +76,11 @@ def local_stack(
         for server in servers:
             server.wait_until_ready(stop)
 
-        own = Addresses(brokers=[stack.kafka.address] if stack.kafka else [], redis_url=stack.redis and stack.redis.url)
+        own = Addresses(
+            no_kafka=not use_kafka,
+            brokers=[stack.kafka.address] if stack.kafka else [],
+            redis_url=stack.redis and stack.redis.url,
+        )
         _write_private(
             folder / "ports.json",
             Addresses(brokers=own.brokers or last.brokers, redis_url=own.redis_url or last.redis_url),
