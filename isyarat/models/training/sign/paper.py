@@ -114,7 +114,7 @@ How this differs from the paper:
 - Rows: {train:,} train, {validation:,} validation and {test:,} test. The paper has 1,092, 220 and 26 photos.
 - The paper augments photos and then finds hands. Here the same transforms move the landmarks, so no hand is lost.
 - The paper does not describe its base CNN. Ours has 32 filters of 3; every CNN here pools by 2 and has 128 features.
-- Each search starts at the paper's best, and picks among {trials} CNNs or {_SVM_TRIALS} SVMs on validation rows.
+- Each search starts at the paper's best, and picks on validation rows. Trials: CNN {trials}, SVM {_SVM_TRIALS}.
 - Lemlitbang's splits share signers and photos, so none of these figures says how well strangers are read."""
 
 
