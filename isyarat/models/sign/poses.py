@@ -16,7 +16,9 @@ def read_poses(folder: Path) -> dict[str, Floats]:
     """Each class's poses, the most typical first: centred on 0, with a root-mean-square radius of 1."""
     try:
         stored = msgspec.json.decode((folder / POSES_FILE).read_bytes(), type=dict[str, list[list[int]]])
-        return {name: np.array(rows, np.float32).reshape(-1, 21, 3) / _STEPS for name, rows in stored.items()}
+        return {
+            name: np.array(rows, np.float32).reshape(-1, 21, 3) / np.float32(_STEPS) for name, rows in stored.items()
+        }
     except ValueError as error:
         raise IsyaratError(f"{folder / POSES_FILE}: {error}") from error
 

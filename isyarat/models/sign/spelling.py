@@ -61,12 +61,12 @@ class Sign(Protocol):
 
 
 def to_costs(chances: Floats) -> NDArray[np.uint8]:
-    return np.clip(0.5 - COST_STEPS * np.log(chances + np.float32(1e-9)), 0, 255).astype(np.uint8)
+    return np.asarray(np.clip(0.5 - COST_STEPS * np.log(chances + np.float32(1e-9)), 0, 255), np.uint8)
 
 
 def mean_costs(costs: bytes) -> bytes:
     frames = np.frombuffer(costs, np.uint8).reshape(-1, len(CLASSES))
-    return (frames.sum(axis=0) // len(frames)).astype(np.uint8).tobytes()
+    return np.asarray(frames.sum(axis=0) // len(frames), np.uint8).tobytes()
 
 
 def chance_of(costs: bytes, letter: int) -> float:

@@ -79,7 +79,7 @@ def invent_non_letters(hands: Floats, labels: Labels, count: int, rng: Generator
 
     def pick(letters: str, size: int) -> Floats:
         rows = np.flatnonzero(np.isin(labels, [LETTERS.index(letter) for letter in letters]))
-        return hands[rng.choice(rows, size)]
+        return np.take(hands, rng.choice(rows, size), axis=0)
 
     present = {LETTERS[label] for label in np.unique(labels) if label < len(LETTERS)}
     if not all(present & set(letters) for pair in _DONORS for letters in pair):
@@ -105,6 +105,7 @@ def _upright(hands: Floats) -> Floats:
     """With the wrist at 0, the palm pointing up and of length 1, and the index finger on the left."""
     hands = hands - hands[:, WRIST, None]
     x, y = hands[:, MIDDLE_BASE, 0], hands[:, MIDDLE_BASE, 1]
-    hands = turn(hands, -np.arctan2(x, -y)) / np.maximum(np.hypot(x, y), 0.5)[:, None, None]
+    hands = turn(hands, -np.arctan2(x, -y))
+    hands /= np.maximum(np.hypot(x, y), 0.5)[:, None, None]
     hands[hands[:, INDEX_BASE, 0] > hands[:, LITTLE_BASE, 0], :, 0] *= -1
     return hands

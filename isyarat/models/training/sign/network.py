@@ -46,7 +46,7 @@ class Network(nn.Module):
 
     def features(self, described: Floats) -> Floats:
         with torch.no_grad():
-            return np.concatenate([self(part).numpy() for part in torch.from_numpy(described).split(1024)])
+            return np.concatenate([self(part).numpy() for part in torch.split(torch.from_numpy(described), 1024)])
 
 
 def train_network(
@@ -59,7 +59,7 @@ def train_network(
     network.train()
     for epoch in range(epochs):
         inputs, labels = map(torch.from_numpy, draw())
-        batches = list(zip(inputs.split(recipe.batch), labels.split(recipe.batch), strict=True))
+        batches = list(zip(torch.split(inputs, recipe.batch), torch.split(labels, recipe.batch), strict=True))
         total = 0.0
         for step, (batch, wanted) in enumerate(batches):
             done = (epoch + (step + 0.5) / len(batches)) / epochs

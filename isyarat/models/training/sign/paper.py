@@ -162,7 +162,7 @@ def _train_cnn(train: Part, validation: Part, setting: dict[str, Any], seed: int
     history = []
     for _ in range(setting["epochs"]):
         total = right = 0.0
-        for rows in torch.randperm(len(labels)).split(setting["batch"]):
+        for rows in torch.split(torch.randperm(len(labels)), setting["batch"]):
             scores = network(hands[rows])
             loss = nn.functional.cross_entropy(scores, labels[rows])
             optimiser.zero_grad()
