@@ -12,7 +12,7 @@ from isyarat.cli.output import Printer, add_format
 from isyarat.errors import IsyaratError
 from isyarat.infra.landmark_files import read_landmarks
 from isyarat.infra.settings import Settings
-from isyarat.models.training.sign.data import Hands, gather, join
+from isyarat.models.training.sign.data import Hands, gather, join, source_name
 from isyarat.models.training.sign.evaluate import Line
 
 log = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ def read_hands(args: argparse.Namespace, settings: Settings) -> Hands:
     hands = join(parts)
     known = np.unique(hands.sources).tolist()
     for group in args.same:
-        names = [name.strip() for name in group.split(",")]
+        names = [source_name(name) for name in group.split(",")]
         if unknown := [name for name in names if name not in known]:
             raise IsyaratError(f"--same: no source is named {unknown[0]!r}; there are {', '.join(known)}")
         hands = replace(hands, sources=np.where(np.isin(hands.sources, names), names[0], hands.sources))

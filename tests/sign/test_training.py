@@ -103,6 +103,11 @@ def test_evaluate_counts_a_rejected_letter_as_wrong(isyarat):
     assert isyarat("evaluate", "sign", path, "--by", "letter")[1]["taken_for"] == "NONE"
 
 
+def test_a_source_is_one_however_it_is_spelled(isyarat):
+    lines = isyarat("evaluate", "sign", save("Sari.csv", some("A")), save("SARI .csv", some("B")))
+    assert [(line["source"], line["rows"]) for line in lines] == [("sari", 16)]
+
+
 def test_bad_input_is_refused_before_any_training(isyarat):
     assert "line 2: found the label '7'" in isyarat("train", "sign", save("digit.csv", {"7": POSES["A"]}))
     assert "add --adapt" in isyarat("train", "sign", save("two.csv", some("AB")))

@@ -1,5 +1,6 @@
 """Labelled hands, as arrays."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -41,6 +42,11 @@ def join(parts: Iterable[Hands]) -> Hands:
     return Hands(*(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(Hands)))
 
 
+def source_name(text: str) -> str:
+    """One signer under two spellings would be on both sides when a source is left out."""
+    return unicodedata.normalize("NFKC", text).casefold().strip(" .")
+
+
 def gather(path: Path, rows: Iterable[LandmarkRow]) -> Hands:
     """The rows that show a hand. A row with no source takes its signer for one, or else the file's name."""
     kept = [row for row in rows if row.frame.points is not None]
@@ -54,7 +60,7 @@ def gather(path: Path, rows: Iterable[LandmarkRow]) -> Hands:
     hands = Hands(
         to_pixels([row.frame for row in kept]),
         np.array(labels, np.int64),
-        np.array([row.source or row.signer or path.stem for row in kept], np.str_),
+        np.array([source_name(row.source or row.signer or path.stem) for row in kept], np.str_),
         np.array([(row.split or "").lower() for row in kept], np.str_),
     )
     hands = hands[is_hand(hands.points)]
