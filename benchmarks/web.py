@@ -8,6 +8,7 @@ One more is the board itself in Chromium, timed until the headline is in the pag
 
 import argparse
 import asyncio
+import gc
 import os
 import random
 import re
@@ -54,7 +55,7 @@ ROUTES = (
     "signals?limit=1000",
     "market",
     "mood?step=3h",
-    "mood?step=1d&points=200",
+    "mood?step=1d&points=100",
     "cameras",
     "cameras/camera-1/signs",
 )
@@ -209,7 +210,8 @@ def main() -> None:
             results = Results(settings, store)
             fill(results, list(load_companies(settings)))
             env |= {"ISYARAT_KAFKA_BROKERS": settings.kafka.brokers[0], "ISYARAT_REDIS_URL": settings.redis.url or ""}
-            server = psutil.Process(stack.children.start([sys.executable, "-m", "isyarat", "serve"], env=env).pid)
+            child = stack.children.start([sys.executable, "-m", "isyarat", "serve"], env=env)
+            server = psutil.Process(child.pid)
             token = {"Authorization": f"Bearer {Tokens(settings).issue(Grant('reader'))}"}
             with httpx.Client(base_url=settings.web.url, headers=token, timeout=60, trust_env=False) as client:
 
@@ -219,6 +221,8 @@ def main() -> None:
                     return False
 
                 eventually(answers)
+                # A pause of this process would be counted against the server.
+                gc.freeze()
                 print(f"load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
                 with cost(server, f"idle, with {HEADLINES} headlines"):
                     time.sleep(args.seconds)
@@ -226,6 +230,7 @@ def main() -> None:
                 with cost(server, "routes, one request after another"):
                     time_routes(client)
                 watch_cameras(settings, client, server, args.seconds)
+            stack.children.stop(child)
 
 
 if __name__ == "__main__":

@@ -15,14 +15,17 @@ from tests.web.chromium import launcher
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 DESKTOP, PHONE = {"width": 1440, "height": 900}, {"width": 390, "height": 800}
+TALL = DESKTOP | {"height": 1_120}
 WATCHLIST = """localStorage["isyarat.watchlist"] = '["BBCA", "GOTO", "TLKM"]'"""
 MID_WORD = """() => document.getElementById("sentence").textContent.startsWith("APAKA")
-  && document.querySelector("#reading:not([hidden], .written)")"""
+  && document.querySelector("#reading:not([hidden], .written)")?.textContent.trim() == "B"
+  && parseFloat(getComputedStyle(document.getElementById("progress")).strokeDashoffset) < 0.75"""
 # Holds the kiosk as it is, since a picture takes longer than a letter.
 FREEZE = """() => {
   const main = document.querySelector("main"), copy = main.cloneNode(true);
   copy.querySelector("canvas").getContext("2d").drawImage(main.querySelector("canvas"), 0, 0);
-  copy.querySelector("#progress").style.strokeDashoffset = 0.35;
+  const { strokeDashoffset } = getComputedStyle(main.querySelector("#progress"));
+  copy.querySelector("#progress").style.strokeDashoffset = strokeDashoffset;
   main.hidden = true;
   main.after(copy);
   return true;
@@ -58,7 +61,7 @@ def market(browser: Browser, url: str, size: dict[str, int], **options: str) -> 
     page = open_page(browser, url, size, **options)
     page.wait_for_selector("#state.on")
     page.wait_for_selector(".alert")
-    if size is DESKTOP and "/ticker/" not in url:
+    if size is TALL:
         page.evaluate("document.getElementById('trial').requestSubmit()")
     page.wait_for_timeout(1_000)
     return take(page)
@@ -67,7 +70,7 @@ def market(browser: Browser, url: str, size: dict[str, int], **options: str) -> 
 def kiosk(browser: Browser, url: str, size: dict[str, int], desk: Page | None = None) -> Image.Image:
     page = open_page(browser, url, size)
     if desk:
-        page.wait_for_function("() => document.getElementById('sentence').textContent.startsWith('AP')")
+        page.wait_for_function("() => document.getElementById('sentence').textContent.startsWith('A')")
         desk.locator("[data-camera=sample-1]").get_by_role("textbox").fill("Halo! Ada yang bisa dibantu?")
         desk.keyboard.press("Enter")
     page.wait_for_function(f"() => ({MID_WORD})() && ({FREEZE})()")
@@ -76,15 +79,15 @@ def kiosk(browser: Browser, url: str, size: dict[str, int], desk: Page | None = 
 
 def take_all(browser: Browser, links: dict[str, str]) -> None:
     board, display = links["Market board"], links["Kiosk on a sample camera"]
-    desk = open_page(browser, links["Operator's page"], {"width": 1440, "height": 860})
+    desk = open_page(browser, links["Operator's page"], {"width": 1440, "height": 540})
     save("kiosk", kiosk(browser, display, DESKTOP, desk))
     desk.locator("[data-camera=sample-1]").get_by_role("textbox").fill("Silakan ke loket 3")
     desk.keyboard.press("Enter")
     desk.wait_for_function(
-        "() => document.querySelectorAll('.said.open').length == 3 && document.querySelector('.sent')"
+        "() => document.querySelectorAll('.open .text').length == 3 && document.querySelector('.sent')"
     )
     save("operator", take(desk))
-    save("board", market(browser, board, DESKTOP))
+    save("board", market(browser, board, TALL))
     save("ticker", market(browser, f"{board}ticker/BBRI", DESKTOP, color_scheme="dark"))
     alphabet = open_page(browser, display, PHONE)
     alphabet.click("#chart")

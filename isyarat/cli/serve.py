@@ -1,7 +1,6 @@
 """`isyarat serve`."""
 
 import argparse
-import logging
 
 from msgspec.structs import replace
 
@@ -11,8 +10,6 @@ from isyarat.consumers.web.tokens import Tokens
 from isyarat.errors import IsyaratError
 from isyarat.infra.role import run_role
 from isyarat.infra.settings import Settings
-
-log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,5 +24,4 @@ def run(args: argparse.Namespace, settings: Settings) -> None:
     settings = replace(settings, web=chosen)
     # An address that needs tokens is refused before any wait for a broker.
     Tokens(settings)
-    log.info("the pages are at %s; `isyarat link` prints addresses with tokens", chosen.url)
     run_role(args.command, settings, web.run)

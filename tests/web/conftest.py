@@ -129,7 +129,7 @@ def browser(launch):
 
 @pytest.fixture
 def visit(browser):
-    """`visit(url)` opens a page. The test fails if a page throws, breaks its policy or asks another site for anything."""
+    """`visit(url)` opens a page. The test fails if a page throws, breaks its policy or calls another site."""
     from playwright.sync_api import expect
 
     expect.set_options(timeout=40_000)

@@ -1,9 +1,12 @@
 import random
+import threading
 from datetime import datetime
 
 import jsonschema
 import pytest
 
+from isyarat.consumers import web
+from isyarat.errors import IsyaratError
 from isyarat.events import LABELS, WIB
 from tests.web.results import ago, alert, headline, signal
 
@@ -61,7 +64,7 @@ def test_search_follows_redis_when_it_is_emptied_and_filled_again(site):
 
 
 @pytest.mark.parametrize(
-    "since", ["2024-01-02", "2024-01-02T00:00:00", "2024-01-02T00:00:00+07:00", "2024-01-01T17:00:00Z"]
+    "since", ["2024-01-02", "2024-01-02 00:30", "2024-01-02T00:00:00+07:00", "2024-01-01T17:00:00Z"]
 )
 def test_times_as_people_type_them_are_in_wib(site, since):
     site.write(
@@ -167,6 +170,13 @@ def test_answers_match_the_openapi_document(site):
             jsonschema.validate(site.get(address, "operator"), schema)
             checked += 1
     assert checked == 12
+
+
+def test_results_of_a_newer_release_are_refused(site):
+    site.stop()
+    site.store.redis.hset(site.store.key("meta"), "layout", 99)
+    with pytest.raises(IsyaratError, match="newer Isyarat"):
+        web.run(site.settings, site.bus, threading.Event())
 
 
 def test_it_outlives_an_absent_redis(serve):

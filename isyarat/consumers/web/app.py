@@ -42,6 +42,7 @@ PAGES = {
 
 def create_app(services: Services) -> ASGIApp:
     files, web = StaticFiles(directory=STATIC), services.settings.web
+    all_open = is_loopback(web.host) and web.market_is_open
 
     async def page(file: str, request: Request) -> Response:
         return await files.get_response(file, request.scope)
@@ -54,11 +55,11 @@ def create_app(services: Services) -> ASGIApp:
     async def healthz(request: Request) -> Response:
         state, grant = health.status(), request.state.grant
         # Probes carry no token, and need only the verdict.
-        told = is_loopback(web.host) or (grant and grant.reads_market)
+        told = all_open or (grant and grant.reads_market)
         return JSONResponse(state if told else {"status": state["status"]}, 200 if health.passes(state) else 503)
 
     async def metrics(request: Request) -> Response:
-        if not is_loopback(web.host):
+        if not all_open:
             Call(services, request.state.grant, request).require_token("market")
         return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
 

@@ -5,9 +5,11 @@ from bisect import bisect_left
 from collections.abc import Collection
 from contextlib import suppress
 from itertools import islice
+from operator import attrgetter
 from sys import intern
 from typing import Any, NamedTuple
 
+from msgspec import Struct
 from redis import RedisError
 
 from isyarat.consumers.web.database import START, Database, parse_position, show_position
@@ -16,9 +18,11 @@ from isyarat.events import Alert, Label, Sentiment, decode, to_ms
 
 # Rows sort as they do in Redis: by time, then by id.
 Place = tuple[int, str]
+_place = attrgetter("time", "id")
 
 
-class Row(NamedTuple):
+# Hidden from the garbage collector, whose every full pass would otherwise stall all clients to visit them.
+class Row(Struct, gc=False):
     """`origin` is a headline's source or an alert's rule. It and `text` are in folded case."""
 
     time: int
@@ -60,10 +64,12 @@ class Catalogue:
         self._stream = database.key("stream", topic)
         self._rows: list[Row] = []
         self._position = START
+        self._has_samples = False
         self._updating = asyncio.Lock()
 
     async def run(self, hub: Hub) -> None:
         """Keeps up between requests, so that none has much to catch up on."""
+        await hub.tried.wait()
         with hub.listening(self._topic) as news:
             while True:
                 news.clear()
@@ -81,12 +87,14 @@ class Catalogue:
         rows = await self.rows(search, limit + 1)
         page = rows[:limit]
         values = await self._db.redis.hmget(self._values, [row.id for row in page]) if page else []
-        return [decode(self._topic, value) for value in values if value], page[-1][:2] if rows[limit:] else None
+        return [decode(self._topic, value) for value in values if value], _place(page[-1]) if rows[limit:] else None
 
     async def rows(self, search: Search, limit: int | None = None) -> list[Row]:
         await self._update()
         since, before, words, subjects, label, origin, only_samples = search
-        found: Any = reversed(self._rows[bisect_left(self._rows, since) : bisect_left(self._rows, before)])
+        if only_samples and not self._has_samples:
+            return []
+        found: Any = reversed(self._rows[self._index(since) : self._index(before)])
         if only_samples:
             found = (row for row in found if row.sample)
         if subjects is not None:
@@ -107,6 +115,9 @@ class Catalogue:
             found = (row for row in found if longest in row.text and all(word in row.text for word in others))
         return list(islice(found, limit))
 
+    def _index(self, place: Place) -> int:
+        return bisect_left(self._rows, place, key=_place)
+
     async def _update(self) -> None:
         async with self._updating:
             if not await self._catch_up():
@@ -124,9 +135,10 @@ class Catalogue:
         )
         for name, fields in entries:
             row = _row(decode(self._topic, fields[b"event"]))
-            place = bisect_left(self._rows, row[:2])
+            place = self._index(_place(row))
             if place == len(self._rows) or self._rows[place].id != row.id:
                 self._rows.insert(place, row)
+                self._has_samples |= row.sample
             self._position = parse_position(name.decode())
         if len(entries) == 2_000:
             return await self._catch_up()
@@ -134,7 +146,9 @@ class Catalogue:
         return len(self._rows) == size and (not size or self._rows[0].id == oldest[0].decode())
 
     async def _reload(self) -> None:
-        position, rows = await self._db.stream_end(self._stream), {}
-        async for name, value in self._db.redis.hscan_iter(self._values, count=1_000):
-            rows[name] = _row(decode(self._topic, value))
-        self._rows, self._position = sorted(rows.values(), key=lambda row: row[:2]), position
+        position, rows = await self._db.stream_end(self._stream), []
+        ids = await self._db.redis.zrange(self._order, 0, -1)
+        for start in range(0, len(ids), 500):
+            values = await self._db.redis.hmget(self._values, ids[start : start + 500])
+            rows += [_row(decode(self._topic, value)) for value in values if value]
+        self._rows, self._position, self._has_samples = rows, position, any(row.sample for row in rows)

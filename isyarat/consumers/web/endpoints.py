@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Awaitable, Callable
+from datetime import datetime
 from typing import Annotated, Any, Generic, Literal, NamedTuple, TypeVar, get_origin
 
 import msgspec
@@ -102,13 +103,18 @@ def _query(request: Request, kind: type[Query]) -> Query:
         if name in lists:
             values.setdefault(name, []).extend(filter(None, map(str.strip, text.split(","))))
         elif name in ("since", "until") and text:
-            # An unescaped + arrives as a space, and a bare date means its midnight.
-            values[name] = re.sub(r"(?<=:\d\d|\.\d\d|\d\d\d) (?=\d\d:?\d\d$)", "+", text) + "T00:00:00" * (
-                len(text) == 10
-            )
+            values[name] = _moment(name, text)
         elif text:
             values[name] = text
     return msgspec.convert(values | request.path_params, kind, strict=False)
+
+
+def _moment(name: str, text: str) -> datetime:
+    try:
+        # The + of an offset, unless it is escaped, arrives as a space.
+        return datetime.fromisoformat(re.sub(r" (?=\d\d:?\d\d$)", "+", text))
+    except ValueError as error:
+        raise HTTPException(400, f"`{name}` must be like 2027-01-31 or 2027-01-31T09:00:00+07:00") from error
 
 
 def _is_list(kind: Any) -> bool:

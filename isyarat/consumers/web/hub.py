@@ -29,6 +29,7 @@ _TAKE = 200
 class Entry(NamedTuple):
     """`subjects` are its tickers or its camera. A sign that has expired has no `data`."""
 
+    id: bytes
     position: Position
     subjects: frozenset[str]
     data: bytes | None
@@ -110,10 +111,12 @@ class Hub:
         floor = tail.floor
         rows = await self._db.redis.xrange(self._keys[topic], f"({show_position(position)}", count=_TAKE)
         if not rows:
-            return [Entry(floor, frozenset(), None, 0)], True
+            return [Entry(b"", floor, frozenset(), None, 0)], True
         return await self._entries(topic, rows), await self._db.has_dropped(self._keys[topic], position)
 
     async def _read(self) -> None:
+        if not self.connected:
+            await self._db.check_layout()
         if not self._tails:
             self._tails = {topic: _Tail(end) for topic, end in (await self.ends(self._keys)).items()}
         cursors = {self._keys[topic]: show_position(tail.end) for topic, tail in self._tails.items()}
@@ -146,7 +149,7 @@ class Hub:
             values = [fields.get(b"event") for _, fields in rows]
         now = time.monotonic()
         return [
-            Entry(parse_position(name.decode()), _subjects(topic, fields), value, now)
+            Entry(name, parse_position(name.decode()), _subjects(topic, fields), value, now)
             for (name, fields), value in zip(rows, values, strict=True)
         ]
 

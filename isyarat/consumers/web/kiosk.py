@@ -21,8 +21,10 @@ from isyarat.consumers.web.screens import PRESENT_S, Screen
 from isyarat.consumers.web.services import Services
 from isyarat.consumers.web.tasks import first_to_finish, wait_at_most
 from isyarat.consumers.web.tokens import Grant
+from isyarat.errors import IsyaratError
 from isyarat.events import HAND_BYTES, Command, Landmarks, encode
 from isyarat.hands import HandFrame, Packer, unpack
+from isyarat.infra import health
 
 KIOSKS = Gauge("isyarat_web_kiosks", "Kiosks and displays that are connected")
 
@@ -149,14 +151,19 @@ class _Kiosk:
 
     async def _show_hands(self) -> None:
         """The letter that the hand shows now. The stage alone decides whether it is written."""
-        model = await self._services.sign_model.get()
+        try:
+            model = await self._services.sign_model.get()
+        except IsyaratError as error:
+            # The stage may run elsewhere, with a model that this machine lacks. Words still come.
+            health.report("the kiosk's live letter", str(error))
+            model = None
         while True:
             await self._has_seen.wait()
             self._has_seen.clear()
             while self._seen:
                 record = self._seen.popleft()
                 last = unpack(record)[-1:]
-                letter = model.read(last)[0][0] if last and last[0].points is not None else None
+                letter = model.read(last)[0][0] if model and last and last[0].points is not None else None
                 if self._has_camera:
                     await self._send("reading", letter=letter)
                 else:

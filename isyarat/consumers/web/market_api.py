@@ -74,7 +74,7 @@ class SignalsQuery(Query, kw_only=True):
 class MoodQuery(Query, kw_only=True):
     ticker: str = MARKET
     step: Literal["1h", "3h", "6h", "1d"] = "1h"
-    points: Annotated[int, Meta(ge=1, le=200)] = 24
+    points: Annotated[int, Meta(ge=1, le=100)] = 24
     until: Moment | None = None
 
 

@@ -1,6 +1,7 @@
 """Listening, and stopping when told to."""
 
 import asyncio
+import gc
 import logging
 import resource
 import socket
@@ -12,7 +13,6 @@ import uvicorn
 import uvloop
 
 from isyarat.consumers.web.app import create_app
-from isyarat.consumers.web.hub import Hub
 from isyarat.consumers.web.services import Services
 from isyarat.consumers.web.tasks import first_to_finish
 from isyarat.errors import IsyaratError
@@ -55,9 +55,11 @@ def serve(settings: Settings, bus: Bus, stop: threading.Event) -> None:
         raise IsyaratError(f"cannot use `web.cert_file` and `web.key_file`, which must be PEM: {error}") from error
     if not is_loopback(web.host) and not web.url.startswith("https"):
         log.warning("this is plain HTTP: tokens travel unencrypted, and browsers will not open a camera")
+    # What is loaded by now stays for good. Left to the collector, it would stall every client at each full pass.
+    gc.freeze()
     _allow_files(8 * web.max_streams)
     with _listen(web) as listener:
-        uvloop.run(first_to_finish(services.run(), _answer(uvicorn.Server(config), listener, services.hub, stop)))
+        uvloop.run(first_to_finish(services.run(), _answer(uvicorn.Server(config), listener, services, stop)))
 
 
 def _listen(web: WebSettings) -> socket.socket:
@@ -81,16 +83,17 @@ def _allow_files(wanted: int) -> None:
             resource.setrlimit(resource.RLIMIT_NOFILE, (wanted if hard < 0 else min(wanted, hard), hard))
 
 
-async def _answer(server: uvicorn.Server, listener: socket.socket, hub: Hub, stop: threading.Event) -> None:
-    await hub.tried.wait()
+async def _answer(server: uvicorn.Server, listener: socket.socket, services: Services, stop: threading.Event) -> None:
+    await services.hub.tried.wait()
     # Uvicorn's own `serve` would take over the signals, which belong to whoever runs this role.
     server.lifespan = server.config.lifespan_class(server.config)
     await server.startup([listener])
+    log.info("listening at %s/", services.settings.web.url)
     try:
         while not stop.is_set():
             health.beat(NAME, _STALL_S)
             await server.on_tick(0)
             await asyncio.sleep(0.25)
     finally:
-        hub.close()
+        services.hub.close()
         await server.shutdown([listener])

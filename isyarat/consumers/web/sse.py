@@ -93,17 +93,24 @@ class EventStream(Response):
             entries, gap = await self._hub.after(topic, self._positions[topic])
             if gap:
                 messages.append(self._message("gap", b'{"topic":"%b"}' % topic.encode()))
-            for entry in entries:
-                self._positions[topic] = entry.position
-                if entry.data and (not wanted or not wanted.isdisjoint(entry.subjects)):
-                    messages.append(self._message(topic, entry.data))
+            if not entries:
+                continue
+            # Within one topic's run of events, only its own part of the id changes.
+            marks = [f"{name}:%b" if name == topic else _mark(name, at) for name, at in self._positions.items()]
+            form = f"event: {topic}\nid: {','.join(marks)}\ndata: %b\n\n".encode()
+            messages += [
+                form % (entry.id, entry.data)
+                for entry in entries
+                if entry.data and (not wanted or not wanted.isdisjoint(entry.subjects))
+            ]
+            self._positions[topic] = entries[-1].position
         return b"".join(messages)
 
     def _message(self, name: str, data: bytes) -> bytes:
         return b"event: %b\nid: %b\ndata: %b\n\n" % (name.encode(), self._id(), data)
 
     def _id(self) -> bytes:
-        return ",".join([f"{topic}:{show_position(at)}" for topic, at in self._positions.items()]).encode()
+        return ",".join(_mark(topic, at) for topic, at in self._positions.items()).encode()
 
 
 @api.add("GET", "/events", "open")
@@ -132,6 +139,10 @@ async def follow_events(call: Call, query: EventsQuery) -> EventStream:
     ends = await services.hub.ends(filters.keys() - resumed.keys())
     positions = {topic: (ends | resumed)[topic] for topic in filters}
     return EventStream(services.hub, filters, positions, services.open_streams, call.grant)
+
+
+def _mark(topic: str, position: Position) -> str:
+    return f"{topic}:{show_position(position)}"
 
 
 def _positions(event_id: str) -> dict[str, Position]:

@@ -12,9 +12,14 @@ export function alertList(list, ticker = null) {
 
   function draw() {
     for (const row of rows) {
-      if (row.today !== isToday(row.alert.at)) Object.assign(row, { today: isToday(row.alert.at), node: item(row), fresh: false });
+      if (row.today !== isToday(row.alert.at))
+        Object.assign(row, { today: isToday(row.alert.at), node: item(row), fresh: false });
     }
-    const empty = el("li.empty", {}, t("No alerts yet. One fires when the news on a share turns, bursts or is very strong."));
+    const empty = el(
+      "li.empty",
+      {},
+      t("No alerts yet. One fires when the news on a share turns, bursts or is very strong."),
+    );
     arrange(list, rows.length ? rows.map((row) => row.node) : [empty]);
   }
   const drawSoon = throttled(draw, 100);
@@ -27,14 +32,17 @@ export function alertList(list, ticker = null) {
     },
     add(alert) {
       if (rows.some((row) => row.alert.id === alert.id)) return;
-      rows = [{ alert, fresh: true }, ...rows].sort((a, b) => Date.parse(b.alert.at) - Date.parse(a.alert.at)).slice(0, SHOWN);
+      rows = [{ alert, fresh: true }, ...rows]
+        .sort((a, b) => Date.parse(b.alert.at) - Date.parse(a.alert.at))
+        .slice(0, SHOWN);
       drawSoon();
     },
   };
 }
 
 function item({ alert, fresh }) {
-  const cite = (one) => el("li", {}, el(`span.mark.${one.label}`, { role: "img", "aria-label": labelName(one.label) }), title(one));
+  const cite = (one) =>
+    el("li", {}, el(`span.mark.${one.label}`, { role: "img", "aria-label": labelName(one.label) }), title(one));
   const [first, ...others] = alert.headlines;
   const time = el("time.quiet", { datetime: alert.at, title: fullTime(alert.at) }, when(alert.at));
   return el(
@@ -43,6 +51,7 @@ function item({ alert, fresh }) {
     el("div.about", {}, tickerChip(alert), el("span.quiet", {}, alert.rule), sampleTag(alert), time),
     el("p.reason", { lang: "en" }, alert.reason),
     first && el("ol", {}, cite(first)),
-    others.length > 0 && el("details", {}, el("summary", {}, t("{0} more behind it", others.length)), el("ol", {}, others.map(cite))),
+    others.length > 0 &&
+      el("details", {}, el("summary", {}, t("{0} more behind it", others.length)), el("ol", {}, others.map(cite))),
   );
 }

@@ -27,7 +27,7 @@ export const get = (path, query) => call("GET", path, query);
 
 export async function getAll(path, query) {
   const items = [];
-  for (let cursor = ""; cursor !== null; ) {
+  for (let cursor = ""; cursor !== null;) {
     const page = await get(path, { ...query, cursor, limit: 1000 });
     items.push(...page.items);
     cursor = page.next;
@@ -44,7 +44,7 @@ export async function follow(query, on) {
   let connection;
   // A browser allows six connections to a server, so a tab that is out of sight gives its own up.
   document.addEventListener("visibilitychange", () => document.hidden && connection?.abort());
-  for (let failures = 0; ; ) {
+  for (let failures = 0; ;) {
     while (document.hidden) {
       lastId = null;
       await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
@@ -53,7 +53,10 @@ export async function follow(query, on) {
     let watchdog = setTimeout(() => connection.abort(), SILENCE_MS);
     try {
       const resume = lastId ? { "Last-Event-ID": lastId } : {};
-      const response = await request("/events", query, { headers: { ...headers, ...resume }, signal: connection.signal });
+      const response = await request("/events", query, {
+        headers: { ...headers, ...resume },
+        signal: connection.signal,
+      });
       if (!lastId) await on.load();
       on.state(true);
       failures = 0;
@@ -79,7 +82,7 @@ export async function follow(query, on) {
 async function* messages(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
-  for (let chunk; !(chunk = await reader.read()).done; ) {
+  for (let chunk; !(chunk = await reader.read()).done;) {
     const blocks = (rest + chunk.value).split("\n\n");
     rest = blocks.pop();
     for (const block of blocks) {

@@ -8,7 +8,23 @@ import { $, el, fill, refresh, segments, throttled } from "./dom.js";
 import { headlineFeed } from "./feed.js";
 import { showGate } from "./gate.js";
 import { percent, signed, t } from "./language.js";
-import { LABELS, Votes, labelName, majority, sampleTag, scoreMark, star, stories, tally, tickerChip, tickerPath, toneOf, total, watchlist, windowName } from "./parts.js";
+import {
+  LABELS,
+  Votes,
+  labelName,
+  majority,
+  sampleTag,
+  scoreMark,
+  star,
+  stories,
+  tally,
+  tickerChip,
+  tickerPath,
+  toneOf,
+  total,
+  watchlist,
+  windowName,
+} from "./parts.js";
 import { kept } from "./storage.js";
 
 const INDICES = ["IHSG", "IDR"];
@@ -22,16 +38,33 @@ let companies = new Map();
 let period = null;
 
 async function load() {
-  const [market, signals, tickers] = await Promise.all([get("/market"), getAll("/signals"), getAll("/tickers"), feed.load(), alerts.load(), chart.load()]);
+  const [market, signals, tickers] = await Promise.all([
+    get("/market"),
+    getAll("/signals"),
+    getAll("/tickers"),
+    feed.load(),
+    alerts.load(),
+    chart.load(),
+  ]);
   votes.reset(signals, market.now);
   companies = new Map(tickers.map((company) => [company.ticker, company]));
-  fill($("companies"), tickers.map((company) => el("option", { value: company.ticker }, company.name)));
+  fill(
+    $("companies"),
+    tickers.map((company) => el("option", { value: company.ticker }, company.name)),
+  );
   period = [period, kept.get("window"), "1d", market.windows[0]].find((name) => market.windows.includes(name));
   const choose = (name) => {
     kept.set("window", (period = name));
     draw();
   };
-  fill($("windows"), segments(market.windows.map((name) => [name, windowName(name)]), period, choose));
+  fill(
+    $("windows"),
+    segments(
+      market.windows.map((name) => [name, windowName(name)]),
+      period,
+      choose,
+    ),
+  );
   draw();
 }
 
@@ -41,14 +74,32 @@ function draw() {
 
   // One story, however strong, ranks below several that agree.
   const strength = (signal) => (signal.mean_score * total(signal.counts)) / (total(signal.counts) + 2);
-  const ranked = votes.all("ticker", period).filter((one) => !INDICES.includes(one.ticker)).sort((a, b) => strength(b) - strength(a));
+  const ranked = votes
+    .all("ticker", period)
+    .filter((one) => !INDICES.includes(one.ticker))
+    .sort((a, b) => strength(b) - strength(a));
   const leaning = (tone) => ranked.filter((one) => toneOf(one.mean_score) === tone);
   const movers = [...leaning("positive").slice(0, MOVERS), ...leaning("negative").slice(-MOVERS)];
-  drawRows("movers", movers.map((one) => one.ticker), tickerRow, t("No company has good or bad news in this period."));
+  drawRows(
+    "movers",
+    movers.map((one) => one.ticker),
+    tickerRow,
+    t("No company has good or bad news in this period."),
+  );
 
   const sectors = votes.all("sector", period).sort((a, b) => b.mean_score - a.mean_score);
-  drawRows("sectors", sectors.map((one) => one.ticker), sectorRow, t("No headlines in this period."));
-  drawRows("watchlist", watchlist.tickers, tickerRow, t("Star the shares that you follow. The list stays in this browser."));
+  drawRows(
+    "sectors",
+    sectors.map((one) => one.ticker),
+    sectorRow,
+    t("No headlines in this period."),
+  );
+  drawRows(
+    "watchlist",
+    watchlist.tickers,
+    tickerRow,
+    t("Star the shares that you follow. The list stays in this browser."),
+  );
 }
 
 function drawVerdict(signal) {
@@ -83,7 +134,13 @@ function lean(signal) {
 
 function tickerRow(ticker, signal, tag) {
   const about = [signal && stories(total(signal.counts)), companies.get(ticker)?.name].filter(Boolean).join(" · ");
-  return el("li", {}, star(ticker), el("a.name", { href: tickerPath(ticker), title: about }, ticker, tag, el("small", {}, about)), lean(signal));
+  return el(
+    "li",
+    {},
+    star(ticker),
+    el("a.name", { href: tickerPath(ticker), title: about }, ticker, tag, el("small", {}, about)),
+    lean(signal),
+  );
 }
 
 function sectorRow(sector, signal, tag) {
@@ -91,7 +148,12 @@ function sectorRow(sector, signal, tag) {
     feed.showSector(sector);
     $("feed").scrollIntoView({ behavior: "smooth" });
   };
-  return el("li", {}, el("button.name", { onclick }, sector, el("small", {}, stories(total(signal.counts)), tag)), lean(signal));
+  return el(
+    "li",
+    {},
+    el("button.name", { onclick }, sector, el("small", {}, stories(total(signal.counts)), tag)),
+    lean(signal),
+  );
 }
 
 $("watch").oninput = (event) => event.target.setCustomValidity("");
@@ -105,7 +167,11 @@ $("watch").onsubmit = async (event) => {
     watchlist.set(matches[0].ticker, true);
     input.value = "";
   } else {
-    input.setCustomValidity(matches.length ? t("Which one? {0}", matches.map((one) => one.ticker).join(", ")) : t("No company has that name."));
+    input.setCustomValidity(
+      matches.length
+        ? t("Which one? {0}", matches.map((one) => one.ticker).join(", "))
+        : t("No company has that name."),
+    );
     input.reportValidity();
   }
 };
@@ -124,10 +190,22 @@ $("trial").onsubmit = async (event) => {
     const chance = (label) => {
       const share = result.probabilities[label];
       const bar = el("div.split", {}, el("span", { style: { width: percent(share) } }));
-      return el(`div.chance.${label}`, {}, el("span.mark", {}, labelName(label)), bar, el("span.number", {}, percent(share)));
+      return el(
+        `div.chance.${label}`,
+        {},
+        el("span.mark", {}, labelName(label)),
+        bar,
+        el("span.number", {}, percent(share)),
+      );
     };
-    const named = result.tickers.length ? result.tickers.map(tickerChip) : el("span.quiet", {}, t("It names no listed company."));
-    fill($("trial-result"), el("div.spread", {}, el("b", {}, labelName(result.label)), el("div.about", {}, named)), LABELS.map(chance));
+    const named = result.tickers.length
+      ? result.tickers.map(tickerChip)
+      : el("span.quiet", {}, t("It names no listed company."));
+    fill(
+      $("trial-result"),
+      el("div.spread", {}, el("b", {}, labelName(result.label)), el("div.about", {}, named)),
+      LABELS.map(chance),
+    );
   } catch (error) {
     fill($("trial-result"), el("p.error", {}, t("Could not score it: {0}", error.message)));
   }
@@ -138,20 +216,23 @@ addEventListener("watchlist", draw);
 // Votes run out even when no news comes.
 setInterval(drawSoon, 15_000);
 
-follow({}, {
-  load,
-  state: showLive,
-  refused() {
-    showLive(null);
-    showGate("isyarat link market", token);
+follow(
+  {},
+  {
+    load,
+    state: showLive,
+    refused() {
+      showLive(null);
+      showGate("isyarat link market", token);
+    },
+    sentiment(headline) {
+      feed.add(headline);
+      chart.update();
+    },
+    signals(signal) {
+      votes.add(signal);
+      drawSoon();
+    },
+    alerts: alerts.add,
   },
-  sentiment(headline) {
-    feed.add(headline);
-    chart.update();
-  },
-  signals(signal) {
-    votes.add(signal);
-    drawSoon();
-  },
-  alerts: alerts.add,
-});
+);

@@ -22,7 +22,12 @@ export function moodChart(root, ticker) {
   const holder = el("div.plot", { role: "img" });
   const empty = el("p.empty", { hidden: "" }, t("No headlines in this period."));
   const caption = el("p");
-  const names = [["1d", t("24 h")], ["3d", t("3 days")], ["7d", t("7 days")], ["30d", t("30 days")]];
+  const names = [
+    ["1d", t("24 h")],
+    ["3d", t("3 days")],
+    ["7d", t("7 days")],
+    ["30d", t("30 days")],
+  ];
   const choose = (chosen) => {
     kept.set("range", (range = chosen));
     refresh();
@@ -44,7 +49,14 @@ export function moodChart(root, ticker) {
     );
   }
 
-  const plot = new uPlot(options(() => hours, (place) => describe(mood.points[place])), [[], [], [], []], holder);
+  const plot = new uPlot(
+    options(
+      () => hours,
+      (place) => describe(mood.points[place]),
+    ),
+    [[], [], [], []],
+    holder,
+  );
   holder.append(empty);
   new ResizeObserver(() => plot.setSize({ width: holder.clientWidth, height: holder.clientHeight })).observe(holder);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => plot.redraw());
@@ -75,7 +87,12 @@ export function moodChart(root, ticker) {
 }
 
 function options(hours, onHover) {
-  const axis = { stroke: colour("--quiet"), font: '600 11px "Plus Jakarta Sans", sans-serif', ticks: { show: false }, gap: 4 };
+  const axis = {
+    stroke: colour("--quiet"),
+    font: '600 11px "Plus Jakarta Sans", sans-serif',
+    ticks: { show: false },
+    gap: 4,
+  };
   const bars = (label) => ({
     scale: "count",
     fill: colour(`--${label}-fill`),
@@ -113,12 +130,41 @@ function options(hours, onHover) {
       {},
       bars("positive"),
       bars("negative"),
-      { scale: "score", stroke: colour("--ink"), width: 2, spanGaps: true, paths: uPlot.paths.spline(), points: { show: true, size: 5, width: 0, fill: colour("--ink") } },
+      {
+        scale: "score",
+        stroke: colour("--ink"),
+        width: 2,
+        spanGaps: true,
+        paths: uPlot.paths.spline(),
+        points: { show: true, size: 5, width: 0, fill: colour("--ink") },
+      },
     ],
     axes: [
-      { ...axis, size: 30, gap: 12, grid: { show: false }, splits: times, values: (_, all) => all.map((at) => (isMidnight(at) ? day : clock)(at * 1000)) },
-      { ...axis, scale: "count", size: 32, grid: { stroke: colour("--line"), width: 1 }, splits: (_, __, ___, top) => [-top, -top / 2, 0, top / 2, top], values: (_, all) => all.map(Math.abs) },
-      { ...axis, scale: "score", side: 1, size: 26, grid: { show: false }, splits: () => [-1, 0, 1], values: (_, all) => all.map((score) => signed(score, 0)) },
+      {
+        ...axis,
+        size: 30,
+        gap: 12,
+        grid: { show: false },
+        splits: times,
+        values: (_, all) => all.map((at) => (isMidnight(at) ? day : clock)(at * 1000)),
+      },
+      {
+        ...axis,
+        scale: "count",
+        size: 32,
+        grid: { stroke: colour("--line"), width: 1 },
+        splits: (_, __, ___, top) => [-top, -top / 2, 0, top / 2, top],
+        values: (_, all) => all.map(Math.abs),
+      },
+      {
+        ...axis,
+        scale: "score",
+        side: 1,
+        size: 26,
+        grid: { show: false },
+        splits: () => [-1, 0, 1],
+        values: (_, all) => all.map((score) => signed(score, 0)),
+      },
     ],
   };
 }

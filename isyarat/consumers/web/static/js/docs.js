@@ -7,13 +7,20 @@ import { $, el, fill } from "./dom.js";
 showLive(null);
 const { paths, components } = await get("/openapi.json");
 const typeOf = (schema) => (schema.enum ?? schema.items?.enum)?.join(" | ") ?? schema.type;
+const withCode = (text) => text.split("`").map((part, place) => (place % 2 ? el("code", {}, part) : part));
 
 function route(path, method, operation) {
   const output = el("pre");
   const canTry = method === "get" && "application/json" in operation.responses[200].content;
   const fields = (operation.parameters ?? []).map(({ name, required, description, schema }) => {
     const input = el("input", { name, required: required && "", placeholder: String(schema.default ?? "") });
-    return el("label", {}, el("code", {}, name), canTry ? input : el("span"), el("span.quiet", {}, [typeOf(schema), description].filter(Boolean).join(" · ")));
+    return el(
+      "label",
+      {},
+      el("code", {}, name),
+      canTry ? input : el("span"),
+      el("span.quiet", {}, withCode([typeOf(schema), description].filter(Boolean).join(" · "))),
+    );
   });
   const body = operation.requestBody?.content["application/json"].schema.$ref.split("/").pop();
 
@@ -32,11 +39,17 @@ function route(path, method, operation) {
   return el(
     "details.card",
     {},
-    el("summary", {}, el("b", {}, method.toUpperCase()), el("code", {}, path), el("span.quiet", {}, operation.summary)),
+    el(
+      "summary",
+      {},
+      el("b", {}, method.toUpperCase()),
+      el("code", {}, path),
+      el("span.quiet", {}, withCode(operation.summary)),
+    ),
     el(
       "form",
       { onsubmit },
-      el("p", {}, operation.description),
+      el("p", {}, withCode(operation.description)),
       fields,
       body && el("pre", {}, `Body: ${JSON.stringify(components.schemas[body].properties)}`),
       canTry && el("button.primary", {}, "Try it"),
@@ -45,4 +58,7 @@ function route(path, method, operation) {
   );
 }
 
-fill($("routes"), Object.entries(paths).map(([path, methods]) => Object.entries(methods).map((entry) => route(path, ...entry))));
+fill(
+  $("routes"),
+  Object.entries(paths).map(([path, methods]) => Object.entries(methods).map((entry) => route(path, ...entry))),
+);

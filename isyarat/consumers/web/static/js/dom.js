@@ -32,7 +32,10 @@ export function arrange(parent, nodes) {
 /** Like `fill`, but a child that would look the same is kept, so that a click on it is not lost to an update. */
 export function refresh(parent, nodes) {
   const old = [...parent.children];
-  arrange(parent, nodes.filter(Boolean).map((node) => old.find((child) => child.isEqualNode(node)) ?? node));
+  arrange(
+    parent,
+    nodes.filter(Boolean).map((node) => old.find((child) => child.isEqualNode(node)) ?? node),
+  );
 }
 
 /** Writing the same text again would have a screen reader say it again. */
@@ -45,10 +48,13 @@ export function throttled(action, ms) {
   let timer = null;
   let last = -Infinity;
   return () => {
-    timer ??= setTimeout(() => {
-      [timer, last] = [null, performance.now()];
-      action();
-    }, Math.max(0, last + ms - performance.now()));
+    timer ??= setTimeout(
+      () => {
+        [timer, last] = [null, performance.now()];
+        action();
+      },
+      Math.max(0, last + ms - performance.now()),
+    );
   };
 }
 

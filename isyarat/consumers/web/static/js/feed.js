@@ -7,7 +7,8 @@ import { LABELS, labelName, sampleTag, star, tickerChip, tickerPath, title, watc
 
 const PAGE = matchMedia("(max-width: 800px)").matches ? 8 : 12;
 
-const timeOf = (headline) => Math.min(Date.parse(headline.published_at ?? headline.received_at), Date.parse(headline.received_at));
+const timeOf = (headline) =>
+  Math.min(Date.parse(headline.published_at ?? headline.received_at), Date.parse(headline.received_at));
 const newestFirst = (a, b) => b.time - a.time || (a.headline.id < b.headline.id ? 1 : -1);
 
 /** With a `ticker`, it holds that company's headlines alone, each under the label given to the company. */
@@ -24,14 +25,26 @@ export function headlineFeed(root, ticker = null) {
   const pauseText = el("span", {}, t("Pause"));
   const pause = el("button.toggle", { "aria-pressed": "false", onclick: togglePause }, icon("pause"), pauseText);
   const sector = el("button.toggle", { hidden: "", "aria-pressed": "true", onclick: () => showSector(null) });
-  const watched = el("button.toggle", { "aria-pressed": "false", onclick: toggleWatched }, icon("star"), t("Watchlist"));
+  const watched = el(
+    "button.toggle",
+    { "aria-pressed": "false", onclick: toggleWatched },
+    icon("star"),
+    t("Watchlist"),
+  );
   const placeholder = ticker ? t("Search these headlines") : t("Search headlines and companies");
   const input = el("input", { type: "search", maxlength: 200, placeholder, "aria-label": placeholder });
   const labels = [["", t("All")], ...LABELS.map((label) => [label, labelName(label)])];
   fill(
     root,
     el("div.card-head", {}, el("h2", {}, t("Headlines")), pause),
-    el("div.filters", {}, el("label.search", {}, icon("search"), input), segments(labels, "", (label) => change({ label })), !ticker && watched, sector),
+    el(
+      "div.filters",
+      {},
+      el("label.search", {}, icon("search"), input),
+      segments(labels, "", (label) => change({ label })),
+      !ticker && watched,
+      sector,
+    ),
     found,
     list,
     more,
@@ -55,7 +68,7 @@ export function headlineFeed(root, ticker = null) {
   const change = (changes) => Object.assign(filter, changes) && search(PAGE);
   const search = (count) => load(count).catch((error) => showEmpty(t("Could not search: {0}", error.message)));
   const searchSoon = throttled(search, 1000);
-  const drawSoon = throttled(draw, 100);
+  const drawSoon = throttled(draw, 50);
 
   function toggleWatched() {
     watched.ariaPressed = !filter.watched;
@@ -90,7 +103,10 @@ export function headlineFeed(root, ticker = null) {
   function showCompanies() {
     found.hidden = !companies.length;
     const link = (one) => el("a.name", { href: tickerPath(one.ticker) }, one.ticker, el("small", {}, one.name));
-    refresh(found, companies.map((one) => el("li", {}, star(one.ticker), link(one), el("span.quiet", {}, one.sector))));
+    refresh(
+      found,
+      companies.map((one) => el("li", {}, star(one.ticker), link(one), el("span.quiet", {}, one.sector))),
+    );
   }
 
   async function load(count = size) {
@@ -102,7 +118,10 @@ export function headlineFeed(root, ticker = null) {
     const page = tickers === "" ? { items: [] } : await get("/headlines", query);
     if (turn !== asked) return;
     const arrivedMeanwhile = [...rows].filter(([id]) => !before.has(id));
-    rows = new Map([...page.items.map((one) => [one.id, rows.get(one.id) ?? { headline: one, time: timeOf(one) }]), ...arrivedMeanwhile]);
+    rows = new Map([
+      ...page.items.map((one) => [one.id, rows.get(one.id) ?? { headline: one, time: timeOf(one) }]),
+      ...arrivedMeanwhile,
+    ]);
     hasMore = Boolean(page.next);
     draw();
   }
@@ -120,23 +139,37 @@ export function headlineFeed(root, ticker = null) {
     hasMore ||= rows.size > size;
     more.hidden = !hasMore || size >= 1000;
     rows = new Map(shown.map((row) => [row.headline.id, row]));
-    if (!shown.length) return showEmpty(isFiltered() ? t("No headline matches.") : t("No headlines yet. They appear here as they arrive."));
+    if (!shown.length)
+      return showEmpty(
+        isFiltered() ? t("No headline matches.") : t("No headlines yet. They appear here as they arrive."),
+      );
     for (const row of shown) {
       // After midnight a row gains its date.
-      if (row.today !== isToday(row.time)) Object.assign(row, { today: isToday(row.time), node: item(row), fresh: false });
+      if (row.today !== isToday(row.time))
+        Object.assign(row, { today: isToday(row.time), node: item(row), fresh: false });
     }
-    arrange(list, shown.map((row) => row.node));
+    arrange(
+      list,
+      shown.map((row) => row.node),
+    );
   }
 
   function item({ headline, time, fresh }) {
     const own = headline.tickers.find((mention) => mention.ticker === ticker);
     const label = own?.label ?? headline.label;
-    const sure = label === headline.label ? t("{0} sure", percent(headline.probabilities[label])) : t("for {0}", ticker);
-    const source = headline.source && !(headline.sample && headline.source === "Sample") && el("span.quiet", {}, headline.source);
+    const sure =
+      label === headline.label ? t("{0} sure", percent(headline.probabilities[label])) : t("for {0}", ticker);
+    const source =
+      headline.source && !(headline.sample && headline.source === "Sample") && el("span.quiet", {}, headline.source);
     return el(
       `li.headline${fresh ? ".fresh" : ""}`,
       { onanimationend: (event) => event.target.classList.remove("fresh") },
-      el("time", { datetime: new Date(time).toISOString(), title: fullTime(time) }, clock(time), !isToday(time) && el("small", {}, day(time))),
+      el(
+        "time",
+        { datetime: new Date(time).toISOString(), title: fullTime(time) },
+        clock(time),
+        !isToday(time) && el("small", {}, day(time)),
+      ),
       title(headline),
       el("div.label", {}, el(`span.mark.${label}`, {}, labelName(label)), el("span.quiet", {}, sure)),
       el("div.about", {}, headline.tickers.map(tickerChip), sampleTag(headline), source),

@@ -1,18 +1,31 @@
 // Drawing hands from MediaPipe's 21 points, which here are always a flat list of x, y, z.
 
-const FINGERS = [[1, 2, 3, 4], [5, 6, 7, 8], [9, 10, 11, 12], [13, 14, 15, 16], [17, 18, 19, 20]];
+const FINGERS = [
+  [1, 2, 3, 4],
+  [5, 6, 7, 8],
+  [9, 10, 11, 12],
+  [13, 14, 15, 16],
+  [17, 18, 19, 20],
+];
 const PALM = [0, 1, 2, 5, 9, 13, 17];
 const TIPS = FINGERS.map((finger) => finger.at(-1));
 
 export const encodeHand = (hand) => btoa(String.fromCharCode(...new Uint8Array(hand.buffer)));
 export const decodeHand = (text) => new Float32Array(Uint8Array.from(atob(text), (char) => char.charCodeAt(0)).buffer);
 
-const place = (hand, width, height) => Array.from({ length: 21 }, (_, n) => [hand[3 * n] * width, hand[3 * n + 1] * height, hand[3 * n + 2]]);
+const place = (hand, width, height) =>
+  Array.from({ length: 21 }, (_, n) => [hand[3 * n] * width, hand[3 * n + 1] * height, hand[3 * n + 2]]);
 const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 const palmSize = (points) => Math.max(distance(points[0], points[9]), 1.5 * distance(points[5], points[17]));
 
 function trace(context, points, numbers, colour, width, closed = false) {
-  Object.assign(context, { strokeStyle: colour, fillStyle: colour, lineWidth: width, lineCap: "round", lineJoin: "round" });
+  Object.assign(context, {
+    strokeStyle: colour,
+    fillStyle: colour,
+    lineWidth: width,
+    lineCap: "round",
+    lineJoin: "round",
+  });
   context.beginPath();
   // The nudge makes a path of one point a dot, where it would be nothing.
   context.moveTo(points[numbers[0]][0] + 0.01, points[numbers[0]][1]);
@@ -31,12 +44,18 @@ function closeUp(points, side) {
   const wanted = [x, y, (0.33 * side) / Math.max(palmSize(points), 1e-3)];
   const far = !view || distance(view, wanted) * view[2] > 0.3 * side;
   view = far ? wanted : view.map((value, n) => value + 0.04 * (wanted[n] - value));
-  return points.map(([across, down, z]) => [(across - view[0]) * view[2] + side / 2, (down - view[1]) * view[2] + side / 2, z]);
+  return points.map(([across, down, z]) => [
+    (across - view[0]) * view[2] + side / 2,
+    (down - view[1]) * view[2] + side / 2,
+    z,
+  ]);
 }
 
 /** With no picture behind it, the skeleton is given a faint body and is shown close up. */
 export function drawSkeleton(canvas, hand, width, height, { body = false } = {}) {
-  const [wide, high] = [width, height].map((length) => (body ? 960 : Math.round((960 * length) / Math.max(width, height))));
+  const [wide, high] = [width, height].map((length) =>
+    body ? 960 : Math.round((960 * length) / Math.max(width, height)),
+  );
   if (canvas.width !== wide || canvas.height !== high) Object.assign(canvas, { width: wide, height: high });
   const context = canvas.getContext("2d");
   context.clearRect(0, 0, wide, high);
@@ -44,9 +63,13 @@ export function drawSkeleton(canvas, hand, width, height, { body = false } = {})
   const points = body ? closeUp(place(hand, width, height), wide) : place(hand, wide, high);
   const size = palmSize(points);
   if (body) drawBody(context, points, "#3f41a3", "#5e60d6");
-  for (const [colour, thickness] of [["#111230aa", 0.06], ["#fff", 0.03]].slice(body ? 1 : 0)) {
+  for (const [colour, thickness] of [
+    ["#111230aa", 0.06],
+    ["#fff", 0.03],
+  ].slice(body ? 1 : 0)) {
     trace(context, points, [0, 5, 9, 13, 17], colour, size * thickness, true);
-    for (const finger of FINGERS) trace(context, points, finger[0] === 1 ? [0, ...finger] : finger, colour, size * thickness);
+    for (const finger of FINGERS)
+      trace(context, points, finger[0] === 1 ? [0, ...finger] : finger, colour, size * thickness);
   }
   points.forEach(([x, y], n) => {
     context.fillStyle = TIPS.includes(n) ? "#ffc94d" : "#fff";
@@ -90,7 +113,12 @@ export function drawLetter(canvas, letter, poses) {
   const scale = (0.64 * side) / Math.max(span(xs), span(ys), 1.5 * palmSize(raw));
   const centre = letter in MOVES ? 0.42 : 0.54;
   const context = canvas.getContext("2d");
-  drawBody(context, raw.map(([x, y, z]) => [(x - middle(xs)) * scale + side * centre, (y - middle(ys)) * scale + side * 0.5, z]), "#f3c9a2", "#7a4a26");
+  drawBody(
+    context,
+    raw.map(([x, y, z]) => [(x - middle(xs)) * scale + side * centre, (y - middle(ys)) * scale + side * 0.5, z]),
+    "#f3c9a2",
+    "#7a4a26",
+  );
   if (!(letter in MOVES)) return;
   context.scale(side / 100, side / 100);
   Object.assign(context, { strokeStyle: "#6260f5", lineWidth: 4 });

@@ -8,19 +8,34 @@ setLanguage(kept.get("language") ?? (navigator.language.startsWith("id") ? "id" 
 
 const state = el("span.state", { id: "state", role: "status" }, t("Connecting"));
 const time = el("span.clock");
-const pages = [["/", t("Market")], ["/operator", t("Cameras")], ["/docs", "API"]];
+const pages = [
+  ["/", t("Market")],
+  ["/operator", t("Cameras")],
+  ["/docs", "API"],
+];
 const here = location.pathname.startsWith("/ticker/") ? "/" : location.pathname;
 
 fill(
   $("top"),
   el("a.brand", { href: "/" }, el("img", { src: "/static/logo.svg", alt: "" }), "Isyarat"),
-  el("nav", {}, pages.map(([href, name]) => el("a", { href, "aria-current": href === here && "page" }, name))),
+  el(
+    "nav",
+    {},
+    pages.map(([href, name]) => el("a", { href, "aria-current": href === here && "page" }, name)),
+  ),
   state,
   time,
-  segments([["id", "ID"], ["en", "EN"]], language, (chosen) => {
-    kept.set("language", chosen);
-    location.reload();
-  }),
+  segments(
+    [
+      ["id", "ID"],
+      ["en", "EN"],
+    ],
+    language,
+    (chosen) => {
+      kept.set("language", chosen);
+      location.reload();
+    },
+  ),
 );
 
 const tick = () => setText(time, `${exactClock(Date.now())} WIB`);

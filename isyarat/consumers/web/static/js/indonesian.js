@@ -13,7 +13,8 @@ export const INDONESIAN = {
   "Close": "Tutup",
   "This page needs its own link": "Halaman ini perlu tautan khusus",
   "This link does not open this page": "Tautan ini tidak berlaku untuk halaman ini",
-  "Use the link that Isyarat printed when it started, or make one with": "Gunakan tautan yang dicetak Isyarat saat dijalankan, atau buat dengan",
+  "Use the link that Isyarat printed when it started, or make one with":
+    "Gunakan tautan yang dicetak Isyarat saat dijalankan, atau buat dengan",
   "Paste a link or token": "Tempel tautan atau token",
   "That is not a link or a token.": "Itu bukan tautan atau token.",
 
@@ -55,7 +56,8 @@ export const INDONESIAN = {
   "Chart of {0} positive and {1} negative headlines": "Grafik {0} berita positif dan {1} berita negatif",
   "No headlines in this period.": "Tidak ada berita pada periode ini.",
   "No company has good or bad news in this period.": "Tidak ada emiten dengan berita baik atau buruk pada periode ini.",
-  "No alerts yet. One fires when the news on a share turns, bursts or is very strong.": "Belum ada peringatan. Peringatan muncul saat berita suatu saham berbalik arah, membanjir, atau sangat kuat.",
+  "No alerts yet. One fires when the news on a share turns, bursts or is very strong.":
+    "Belum ada peringatan. Peringatan muncul saat berita suatu saham berbalik arah, membanjir, atau sangat kuat.",
   "{0} more behind it": "{0} berita lain yang mendasarinya",
   "No headlines yet. They appear here as they arrive.": "Belum ada berita. Berita tampil di sini begitu masuk.",
   "No headline matches.": "Tidak ada berita yang cocok.",
@@ -65,7 +67,8 @@ export const INDONESIAN = {
   "Pause": "Jeda",
   "Paused": "Dijeda",
   "Paused, {0} new": "Dijeda, {0} baru",
-  "Star the shares that you follow. The list stays in this browser.": "Beri bintang pada saham yang Anda ikuti. Daftarnya tersimpan di peramban ini.",
+  "Star the shares that you follow. The list stays in this browser.":
+    "Beri bintang pada saham yang Anda ikuti. Daftarnya tersimpan di peramban ini.",
   "Ticker or company": "Kode atau nama emiten",
   "Add": "Tambah",
   "Which one? {0}": "Yang mana? {0}",
@@ -80,14 +83,16 @@ export const INDONESIAN = {
   "Score it": "Nilai",
   "It names no listed company.": "Tidak menyebut emiten.",
   "Could not score it: {0}": "Gagal menilai: {0}",
-  "Labels are a model's reading of headlines. They are not prices, and not investment advice.": "Label adalah penilaian model atas judul berita, bukan harga dan bukan saran investasi.",
+  "Labels are a model's reading of headlines. They are not prices, and not investment advice.":
+    "Label adalah penilaian model atas judul berita, bukan harga dan bukan saran investasi.",
 
   // The kiosk
   "Spell your message": "Eja pesan Anda",
   "Show one hand to the camera.": "Arahkan satu tangan ke kamera.",
   "Hold each SIBI letter for a moment.": "Tahan tiap huruf SIBI sebentar.",
   "Lower your hand between words.": "Turunkan tangan tiap akhir kata.",
-  "No picture is sent or kept, only the points of your hand.": "Gambar tidak dikirim dan tidak disimpan, hanya titik-titik tangan Anda.",
+  "No picture is sent or kept, only the points of your hand.":
+    "Gambar tidak dikirim dan tidak disimpan, hanya titik-titik tangan Anda.",
   "Alphabet": "Abjad",
   "Delete word": "Hapus kata",
   "Clear all": "Bersihkan",
@@ -121,7 +126,8 @@ export const INDONESIAN = {
   "The camera needs a secure address": "Kamera perlu alamat yang aman",
   "For staff: open this page over HTTPS.": "Untuk petugas: buka halaman ini lewat HTTPS.",
   "The camera is not allowed": "Kamera tidak diizinkan",
-  "Allow the camera for this page in the browser's settings.": "Izinkan kamera untuk halaman ini di pengaturan peramban.",
+  "Allow the camera for this page in the browser's settings.":
+    "Izinkan kamera untuk halaman ini di pengaturan peramban.",
   "No camera was found": "Kamera tidak ditemukan",
   "The camera has stopped, or another program has it": "Kamera berhenti, atau sedang dipakai program lain",
   "The camera is offline": "Kamera tidak aktif",
@@ -159,5 +165,6 @@ export const INDONESIAN = {
   "Kiosk: it uses the device's own camera": "Kios: memakai kamera perangkat itu sendiri",
   "Display: it shows a camera that is already sending": "Layar: menampilkan kamera yang sudah mengirim",
   "Make the link": "Buat tautan",
-  "Whoever has this link can read what is spelled at this camera.": "Siapa pun yang memegang tautan ini bisa membaca ejaan di kamera ini.",
+  "Whoever has this link can read what is spelled at this camera.":
+    "Siapa pun yang memegang tautan ini bisa membaca ejaan di kamera ini.",
 };

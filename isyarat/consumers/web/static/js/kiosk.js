@@ -20,9 +20,19 @@ const UNTOUCHED_MS = 120_000;
 
 const token = takeToken("kiosk");
 const state = {
-  link: "opening", working: true, displaced: false, offline: false,
-  hasCamera: false, camera: null, tracking: false, trackerFault: null,
-  hand: null, unreadMs: 0, visit: null, reply: null, tappedId: null,
+  link: "opening",
+  working: true,
+  displaced: false,
+  offline: false,
+  hasCamera: false,
+  camera: null,
+  tracking: false,
+  trackerFault: null,
+  hand: null,
+  unreadMs: 0,
+  visit: null,
+  reply: null,
+  tappedId: null,
 };
 const times = { hand: 0, read: 0, linked: 0, used: 0 };
 let link, holdMs, trackerLoading, noticeTimer, progress;
@@ -118,7 +128,17 @@ function resetForNextVisitor() {
 
 function chooseLanguage(chosen) {
   setLanguage(chosen);
-  fill($("language"), segments([["id", "Indonesia"], ["en", "English"]], chosen, chooseLanguage));
+  fill(
+    $("language"),
+    segments(
+      [
+        ["id", "Indonesia"],
+        ["en", "English"],
+      ],
+      chosen,
+      chooseLanguage,
+    ),
+  );
   if (!$("alphabet").hidden) showAlphabet(true);
   draw();
 }
@@ -163,10 +183,12 @@ const handlers = {
     if (tracker.state === "ready") startTracker();
   },
   reading({ letter, frames, width, height, sample }) {
-    showReading(letter);
     $("sample").hidden = !sample;
-    // A record holds a tenth of a second, which is played at the pace it was taken.
-    for (const [at, hand] of frames ?? []) setTimeout(() => showHand(hand && decodeHand(hand), width, height), Math.min(200, at - frames[0][0]));
+    if (!frames?.length) return showReading(letter);
+    // A record holds a tenth of a second, which is played at the pace it was taken. The letter is its last frame's.
+    const play = (at, action) => setTimeout(action, Math.min(200, at - frames[0][0]));
+    for (const [at, hand] of frames) play(at, () => showHand(hand && decodeHand(hand), width, height));
+    play(frames.at(-1)[0], () => showReading(letter));
   },
   screen: showScreen,
   lost: () => notify(t("That did not go through. Please try again.")),
@@ -191,7 +213,8 @@ function keepTime() {
     showReading(null);
     drawSkeleton($("skeleton"), null, $("skeleton").width, $("skeleton").height);
   }
-  state.unreadMs = $("reading").classList.contains("written") ? 0 : now - times.read;
+  if ($("reading").classList.contains("written")) times.read = now;
+  state.unreadMs = now - times.read;
   if ((state.visit || state.reply) && now - times.linked > UNLINKED_MS) showScreen({ visit: null, reply: null });
   const changed = language !== HOME_LANGUAGE || !$("alphabet").hidden;
   if (changed && !state.visit && now - times.used > UNTOUCHED_MS) resetForNextVisitor();

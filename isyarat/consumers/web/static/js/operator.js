@@ -18,7 +18,12 @@ let asked = 0;
 function card(camera) {
   const path = `/cameras/${camera}/reply`;
   const [head, body, error] = [el("header"), el("div.body"), el("p.error", { role: "alert" })];
-  const input = el("input", { required: "", maxlength: 300, autocomplete: "off", placeholder: t("Reply to the visitor") });
+  const input = el("input", {
+    required: "",
+    maxlength: 300,
+    autocomplete: "off",
+    placeholder: t("Reply to the visitor"),
+  });
   input.ariaLabel = t("Reply to {0}", camera);
 
   async function answer(method, text) {
@@ -39,10 +44,20 @@ function card(camera) {
   const phrases = PHRASES.map((text) => el("button", { lang: "id", onclick: () => answer("POST", text) }, text));
   const link = el("button.link.staff", { onclick: () => openLinker(camera) }, t("Link"));
   const form = el("form.inline-form.staff", { onsubmit }, input, el("button.primary", {}, t("Send")));
-  const node = el("li.card.camera", { "data-camera": camera }, head, body, form, el("div.phrases.staff", {}, phrases), error);
+  const node = el(
+    "li.card.camera",
+    { "data-camera": camera },
+    head,
+    body,
+    form,
+    el("div.phrases.staff", {}, phrases),
+    error,
+  );
 
   function show(status) {
-    const state = status.online ? el("span.state.on", {}, t("Online")) : el("span.state", {}, status.online === null ? t("Unknown") : t("Offline"));
+    const state = status.online
+      ? el("span.state.on", {}, t("Online"))
+      : el("span.state", {}, status.online === null ? t("Unknown") : t("Offline"));
     refresh(head, [el("h2", {}, camera), sampleTag(status), state, link]);
     const withdraw = el("button.staff", { onclick: () => answer("DELETE") }, t("Remove"));
     const where = status.screen ? t("On the screen") : t("No screen is open to show this");
@@ -54,7 +69,9 @@ function card(camera) {
 }
 
 function facts({ online, fps, hand, heard_at, screen }) {
-  const sending = online ? [t("{0} frames/s", Math.round(fps)), hand ? t("hand in view") : t("no hand")] : [heard_at ? t("Last heard at {0}", when(heard_at)) : t("Not sending")];
+  const sending = online
+    ? [t("{0} frames/s", Math.round(fps)), hand ? t("hand in view") : t("no hand")]
+    : [heard_at ? t("Last heard at {0}", when(heard_at)) : t("Not sending")];
   return [...sending, ...(screen ? [t("screen open")] : [])].join(" · ");
 }
 
@@ -65,7 +82,13 @@ function said({ visit, text }) {
     `div.said${visit.over ? "" : ".open"}`,
     {},
     el("p.quiet", {}, visit.over ? t("Last visitor, {0}", when(visit.at)) : t("Visitor now")),
-    el("p.text", { lang: "id", translate: "no" }, visit.cut && "… ", words, visit.spelling && el("span.spelling", {}, visit.spelling)),
+    el(
+      "p.text",
+      { lang: "id", translate: "no" },
+      visit.cut && "… ",
+      words,
+      visit.spelling && el("span.spelling", {}, visit.spelling),
+    ),
   );
 }
 
@@ -75,11 +98,22 @@ async function update() {
   if (turn !== asked) return;
   cards = new Map(page.items.map(({ camera }) => [camera, cards.get(camera) ?? card(camera)]));
   for (const status of page.items) cards.get(status.camera).show(status);
-  arrange($("cameras"), cards.size ? [...cards.values()].map((one) => one.node) : [el("li.empty", {}, t("No camera matches."))]);
+  arrange(
+    $("cameras"),
+    cards.size ? [...cards.values()].map((one) => one.node) : [el("li.empty", {}, t("No camera matches."))],
+  );
   $("more").hidden = !page.next || limit >= 1000;
   const online = page.items.filter((one) => one.online).length;
   const visitors = page.items.filter((one) => one.visit && !one.visit.over).length;
-  setText($("summary"), t(page.next ? "{0} of the first {1} online · {2} with a visitor" : "{0} of {1} online · {2} with a visitor", online, cards.size, visitors));
+  setText(
+    $("summary"),
+    t(
+      page.next ? "{0} of the first {1} online · {2} with a visitor" : "{0} of {1} online · {2} with a visitor",
+      online,
+      cards.size,
+      visitors,
+    ),
+  );
 }
 
 function openLinker(camera) {

@@ -11,19 +11,26 @@ export function chosenWord(visit, tappedId) {
   return visit?.words.find((word) => word.id === tappedId) ?? (visit?.spelling ? null : (visit?.words.at(-1) ?? null));
 }
 
-export const sentenceOf = (visit) => (visit ? [...visit.words.map((shown) => shown.word), visit.spelling].join(" ").trim() : "");
+export const sentenceOf = (visit) =>
+  visit ? [...visit.words.map((shown) => shown.word), visit.spelling].join(" ").trim() : "";
 
 export function drawPaper({ visit, reply, tappedId }, { onTap, onPick }) {
   const chosen = chosenWord(visit, tappedId);
   const words = (visit?.words ?? []).map((shown) =>
-    el("button", { "data-id": shown.id, "aria-pressed": String(shown === chosen), onclick: () => onTap(shown) }, shown.word),
+    el(
+      "button",
+      { "data-id": shown.id, "aria-pressed": String(shown === chosen), onclick: () => onTap(shown) },
+      shown.word,
+    ),
   );
   refresh($("sentence"), [...words, visit?.spelling && el("span.spelling", {}, visit.spelling)]);
   $("welcome").hidden = Boolean(sentenceOf(visit));
   $("sentence").hidden = !sentenceOf(visit);
 
   const others = chosen?.choices.filter((word) => word !== chosen.word).slice(0, CHOICES) ?? [];
-  const choices = others.map((word) => el("button", { "data-id": chosen.id, lang: "id", translate: "no", onclick: () => onPick(chosen, word) }, word));
+  const choices = others.map((word) =>
+    el("button", { "data-id": chosen.id, lang: "id", translate: "no", onclick: () => onPick(chosen, word) }, word),
+  );
   refresh($("choices"), others.length ? [el("p", {}, t("Did you mean")), ...choices] : []);
   $("choices").hidden = !others.length;
 
@@ -48,7 +55,11 @@ export async function showAlphabet(shown) {
   $("alphabet").hidden = !shown;
   fitText();
   if (!shown) return;
-  const poses = await (await fetch("/alphabet.json")).json();
+  // With no server there are no poses, and the guidance already says why.
+  const poses = await fetch("/alphabet.json").then(
+    (response) => (response.ok ? response.json() : {}),
+    () => ({}),
+  );
   const figures = Object.keys(poses).map((letter) => {
     const canvas = el("canvas", { "aria-hidden": "true" });
     drawLetter(canvas, letter, poses);

@@ -13,7 +13,8 @@ const UNITS = {
   w: ["Past week", "Past {0} weeks"],
 };
 
-export const labelName = (label) => ({ positive: t("Positive"), neutral: t("Neutral"), negative: t("Negative") })[label];
+export const labelName = (label) =>
+  ({ positive: t("Positive"), neutral: t("Neutral"), negative: t("Negative") })[label];
 export const windowName = (name) => t(UNITS[name.at(-1)][parseInt(name) === 1 ? 0 : 1], parseInt(name));
 export const total = (counts) => counts.positive + counts.neutral + counts.negative;
 export const stories = (count) => (count === 1 ? t("1 story") : t("{0} stories", count));
@@ -37,12 +38,20 @@ export function title({ title, url }) {
 
 export function majority(signal) {
   if (!signal) return el("span.mark.word.neutral", {}, t("No news"));
-  return el(`span.mark.word.${signal.majority ?? "neutral"}`, {}, signal.majority ? labelName(signal.majority) : t("Divided"));
+  return el(
+    `span.mark.word.${signal.majority ?? "neutral"}`,
+    {},
+    signal.majority ? labelName(signal.majority) : t("Divided"),
+  );
 }
 
 export function tally({ counts }) {
-  const bars = LABELS.filter((label) => counts[label]).map((label) => el(`span.${label}`, { style: { flex: counts[label] } }));
-  const marks = LABELS.map((label) => el(`span.mark.${label}`, {}, `${counts[label]} ${labelName(label).toLowerCase()}`));
+  const bars = LABELS.filter((label) => counts[label]).map((label) =>
+    el(`span.${label}`, { style: { flex: counts[label] } }),
+  );
+  const marks = LABELS.map((label) =>
+    el(`span.mark.${label}`, {}, `${counts[label]} ${labelName(label).toLowerCase()}`),
+  );
   return el("div.tally", {}, el("div.split", {}, bars), el("div.spread", {}, marks));
 }
 
@@ -68,7 +77,9 @@ export class Votes {
   }
 
   all(kind, window) {
-    return [...this.#signals.values()].filter((one) => one.kind === kind && one.window === window && this.get(one.ticker, window));
+    return [...this.#signals.values()].filter(
+      (one) => one.kind === kind && one.window === window && this.get(one.ticker, window),
+    );
   }
 }
 
@@ -88,5 +99,10 @@ export function star(ticker, withText = false) {
   const watched = watchlist.tickers.includes(ticker);
   const attributes = { type: "button", "aria-pressed": String(watched), "aria-label": t("Watch {0}", ticker) };
   const onclick = () => watchlist.set(ticker, !watched);
-  return el("button.star", { ...attributes, onclick }, icon("star"), withText && el("span", {}, watched ? t("Watching") : t("Watch")));
+  return el(
+    "button.star",
+    { ...attributes, onclick },
+    icon("star"),
+    withText && el("span", {}, watched ? t("Watching") : t("Watch")),
+  );
 }

@@ -14,7 +14,9 @@ export function speak(text, tell) {
   // Capitals would be spelled out letter by letter.
   const utterance = new SpeechSynthesisUtterance(text.toLowerCase());
   utterance.lang = "id-ID";
-  const [voice] = [/^(id|in)([-_]|$)/, /^ms([-_]|$)/, /./].flatMap((tongue) => local.filter((one) => tongue.test(one.lang)));
+  const [voice] = [/^(id|in)([-_]|$)/, /^ms([-_]|$)/, /./].flatMap((tongue) =>
+    local.filter((one) => tongue.test(one.lang)),
+  );
   if (voice) utterance.voice = voice;
   utterance.onstart = () => tell(t("Speaking…"));
   utterance.onend = () => tell(t("It has been spoken."));
