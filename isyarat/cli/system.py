@@ -10,6 +10,7 @@ from typing import TextIO
 
 from isyarat.cli.parts import LocalServer, Part, RoleProcess, RoleThread
 from isyarat.cli.supervisor import Supervisor
+from isyarat.infra import health
 from isyarat.infra.bus import Bus
 from isyarat.infra.local.stack import Stack
 from isyarat.infra.monitor import serving_monitor
@@ -58,6 +59,7 @@ def running(
             parts += processes
             stack.announce({process.name: process.address for process in processes})
         else:
+            health.log_notes()
             parts += [RoleThread(name, _work(name), settings, bus, checks_in=name in CORE_ROLES) for name in roles]
             stack.announce({"up": cleanup.enter_context(serving_monitor(settings.monitor))})
         supervisor = Supervisor()

@@ -1,6 +1,7 @@
 """Whether this process is doing its job. Its parts promise to check in, so one that hangs fails as one that died."""
 
 import logging
+import threading
 import time
 from typing import Any
 
@@ -11,6 +12,7 @@ log = logging.getLogger(__name__)
 _due: dict[str, float] = {}
 _problems: dict[str, str] = {}
 _facts: dict[str, str] = {}
+_long_running = threading.Event()
 
 
 def beat(part: str, within_s: float) -> None:
@@ -30,7 +32,14 @@ def report(part: str, problem: str | None) -> None:
 
 def note(name: str, fact: str) -> None:
     """Show something that an operator should be able to check, such as the model in use."""
-    _facts[name] = fact
+    if _facts.get(name) != fact:
+        _facts[name] = fact
+        log.log(logging.INFO if _long_running.is_set() else logging.DEBUG, "%s: %s", name, fact)
+
+
+def log_notes() -> None:
+    """From now on. They belong in a service's log, but would only clutter the output of a short command."""
+    _long_running.set()
 
 
 def forget(part: str) -> None:

@@ -36,6 +36,7 @@ def stop_on_signals() -> threading.Event:
 def run_role(name: str, settings: Settings, work: Work) -> None:
     settings = locate(settings)
     health.note("role", name)
+    health.log_notes()
     with serving_monitor(settings.monitor) as address:
         log.log(logging.DEBUG if settings.monitor.port else logging.INFO, "/healthz and /metrics are at %s", address)
         if settings.kafka.brokers:
