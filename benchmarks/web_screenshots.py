@@ -4,13 +4,16 @@ python -m benchmarks.web_screenshots
 """
 
 import io
+import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from PIL import Image
 from playwright.sync_api import Browser, Page
 
+from tests.harness import eventually
 from tests.web.chromium import launcher
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
@@ -98,22 +101,15 @@ def take_all(browser: Browser, links: dict[str, str]) -> None:
 
 def main() -> None:
     IMAGES.mkdir(parents=True, exist_ok=True)
-    command = [sys.executable, "-m", "isyarat", "demo", "--no-kafka"]
-    with (
-        launcher() as launch,
-        subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as demo,
-    ):
+    with tempfile.NamedTemporaryFile() as output, launcher() as launch:
+        demo = subprocess.Popen([sys.executable, "-m", "isyarat", "demo", "--no-kafka"], stdout=output)
         try:
-            links = {}
-            for line in demo.stderr or ():
-                if line.startswith("  ") and "http://" in line:
-                    label, address = line.rsplit(maxsplit=1)
-                    links[label.strip()] = address
-                    if "#token=display" in address:
-                        break
-            take_all(launch(), links)
+            printed = Path(output.name).read_text
+            eventually(lambda: "#token=display" in printed())
+            take_all(launch(), dict(re.findall(r"^ +(.+?)  +(http://\S+)$", printed(), re.MULTILINE)))
         finally:
             demo.terminate()
+            demo.wait()
 
 
 if __name__ == "__main__":
