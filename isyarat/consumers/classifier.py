@@ -1,6 +1,6 @@
 """Scoring headlines in your own program, with no broker: `isyarat.classify("Laba BCA Tumbuh 12%")`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from functools import cache
 from typing import overload
@@ -27,6 +27,11 @@ class Classifier:
         """One result for one headline, or a list of them in order. Many at once are much quicker than one by one."""
         if isinstance(headlines, str | Headline):
             return self([headlines])[0]
+        # Going through a dict or a data frame gives its keys, which would be scored as if they were news.
+        if not isinstance(headlines, Iterable) or isinstance(headlines, Mapping) or getattr(headlines, "ndim", 1) != 1:
+            raise IsyaratError(
+                f"cannot classify a {type(headlines).__name__}; give a title, or a list or column of them"
+            )
         checked = [_checked(number, headline) for number, headline in enumerate(headlines, 1)]
         return self._scorer.score(checked, [datetime.now(UTC)] * len(checked))
 

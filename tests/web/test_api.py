@@ -82,6 +82,7 @@ def test_bad_requests_name_their_cause(site):
         ("headlines?limit=1001", 400, "limit"),
         ("headlines?since=yesterday", 400, "since"),
         ("headlines?cursor=x", 400, "cursor"),
+        ("headlines?label=positive&label=negative", 400, "one value"),
         ("headlines?sector=Bank", 400, "Keuangan"),
         ("headlines/none", 404, "headline"),
         ("tickers/ZZZZ", 404, "ticker"),

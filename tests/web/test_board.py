@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from isyarat.consumers import redis_writer
 from isyarat.consumers.web.app import STATIC
+from tests.market.desk import Desk
 from tests.web.results import ago, alert, headline, signal
 
 MARKUP = '<img src=x onerror="window.ran=1"><script>window.ran=1</script>'
@@ -89,6 +90,27 @@ def test_a_private_board_takes_its_link_and_catches_up_after_a_restart(serve, vi
     site.write(headline("Selagi mati"))
     site.start()
     expect(page.locator(".headline .title")).to_have_text("Selagi mati")
+
+
+def test_the_reason_of_every_kind_of_rule_is_given_in_indonesian(site, visit):
+    flips, bursts = Desk(rules=[{"kind": "flip", "scope": "sector", "name": "Bank berbalik"}]), Desk()
+    alerts = [
+        *Desk(watchlist=["BBCA"]).news(BBCA=0.4, TLKM=-0.99),
+        *(one for score in (0.5, 0.5, -0.5, -0.5, -0.5) for one in flips.news(BBRI=score)),
+        *(one for score in (-0.5, 0.0, -0.5, 0.5) for one in bursts.news(GOTO=score)),
+    ]
+    site.write(*alerts, alert("ASII", headline("Lain"), rule="constructor", reason="Of another form"))
+    page = visit(site.url, locale="id-ID")
+    expect(page.locator(".alert")).to_have_count(5)
+    rules = page.locator(".alert .about > span.quiet").all_inner_texts()
+    assert dict(zip(rules, page.locator(".reason").all_inner_texts(), strict=True)) == {
+        "pantauan": "Berita positif tentang BBCA, yang sedang dipantau (skor +0,40)",
+        "berita kuat": "Berita yang sangat negatif tentang TLKM (skor −0,99)",
+        "Bank berbalik": "Mayoritas berita Keuangan dalam 1 hari berbalik dari positif ke negatif: "
+        "2 positif, 0 netral, 3 negatif",
+        "lonjakan": "4 berita tentang GOTO dalam 1 jam, biasanya 0,0: 1 positif, 1 netral, 2 negatif",
+        "constructor": "Of another form",
+    }
 
 
 def test_the_api_page_tries_a_route(site, visit):

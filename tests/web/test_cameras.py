@@ -5,6 +5,7 @@ import threading
 import time
 from datetime import UTC, datetime
 from functools import partial
+from itertools import count, islice
 
 import numpy as np
 import pytest
@@ -13,9 +14,10 @@ from websockets import ConnectionClosed
 from isyarat.consumers import redis_writer
 from isyarat.consumers.web import tracker, uplink
 from isyarat.consumers.web.screens import latest_visit
+from isyarat.consumers.web.watcher import Watcher
 from isyarat.errors import IsyaratError
 from isyarat.events import Clear, Command, Edit, Landmarks, Letter, Word, decode
-from isyarat.hands import Packer
+from isyarat.hands import HandFrame, Packer
 from isyarat.infra.bus import BusTimeoutError
 from isyarat.infra.settings import load_settings
 from isyarat.infra.settings.camera import CameraSource
@@ -98,6 +100,41 @@ def test_a_kiosk_never_sees_an_earlier_visitor_or_another_camera(site):
         word("a", "RAHASIA"), sign(Clear, "a", reason="idle"), word("b", "LAIN"), word("c", "LAMA", at=ago(minutes=5))
     )
     assert [until(site.socket("kiosk", camera), "screen")["visit"] for camera in "ac"] == [None, None]
+
+
+def test_a_kiosks_token_reads_no_visit_that_is_over(site):
+    site.write(word("a", "RAHASIA", visit="v0"), sign(Clear, "a", "v0", reason="visitor"))
+    site.write(word("b", "LAMA", at=ago(minutes=5)))
+
+    def read(camera, *holder):
+        paths = ["/cameras?wait=false", f"/cameras/{camera}", f"/cameras/{camera}/signs"]
+        paths.append(f"/cameras/{camera}/signs?visit=v0")
+        return [site.client.get(f"/api/v1{path}", headers=site.auth(*holder)).raise_for_status().text for path in paths]
+
+    assert all("RAHASIA" in text for text in read("a", "reader"))
+    for role in ("kiosk", "display"):
+        assert not [text for text in read("a", role, "a") + read("b", role, "b") if "RAHASIA" in text or "LAMA" in text]
+    site.write(word("a", "KINI"))
+    texts = read("a", "kiosk", "a")
+    assert [("KINI" in text, "RAHASIA" in text) for text in texts] == [*[(True, False)] * 3, (False, False)]
+    with site.events("kiosk", "a", topics="signs", last_id="signs:0-0") as events:
+        next(events)
+        site.write(sign(Clear, "a", reason="idle"), word("a", "NANTI", visit="v2"))
+        assert [data.get("word") for _, _, data in islice(events, 4)] == [None, "KINI", None, "NANTI"]
+
+
+def test_cameras_are_listed_at_once_for_a_caller_that_will_ask_again(site, monkeypatch):
+    monkeypatch.setattr(Watcher, "is_sure", False)
+    packer = Packer("door", datetime.now(UTC))
+    frames = (HandFrame(1_000 * n, None, 640, 480) for n in count())
+
+    def states():
+        for record in packer.add(next(frames)):
+            site.bus.send(record)
+        answer = site.client.get("/api/v1/cameras?wait=false", headers=site.auth("reader"), timeout=4)
+        return {one["camera"]: one["online"] for one in answer.json()["items"]}
+
+    eventually(lambda: states() == {"door": True, "kiosk-1": None})
 
 
 def test_a_long_visit_is_shown_whole_or_says_that_it_is_not(site):

@@ -1,7 +1,9 @@
 import socket
 from itertools import islice
 
-from isyarat.consumers.web import hub
+import pytest
+
+from isyarat.consumers.web import hub, server
 from isyarat.events import Word
 from tests.harness import eventually
 from tests.web.results import alert, headline, sign, signal
@@ -67,6 +69,28 @@ def test_a_client_that_stops_reading_delays_no_other_and_loses_nothing(site, mon
         with slow.makefile("rb") as lines:
             named = (line for line in lines if line.startswith((b"event: sentiment", b"event: gap")))
             assert set(islice(named, 2400)) == {b"event: sentiment\n"}
+
+
+@pytest.mark.skipif(not hasattr(socket, "TCP_USER_TIMEOUT"), reason="only Linux cuts such a client off")
+def test_a_client_that_takes_nothing_is_cut_off(serve, monkeypatch):
+    monkeypatch.setattr(server, "_UNREAD_S", 1)
+    site = serve(max_streams=1)
+    with socket.socket() as stalled:
+        stalled.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+        stalled.connect(("127.0.0.1", site.settings.web.port))
+        stalled.sendall(b"GET /api/v1/events HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        assert b"200 OK" in stalled.recv(100)
+        assert site.client.head("/api/v1/events").status_code == 503
+        site.write(*(headline(f"{n} {'é' * 900}") for n in range(100)))
+        eventually(lambda: site.client.head("/api/v1/events").status_code == 200, 30)
+
+
+def test_a_sectors_own_events_are_found_by_their_ticker(site):
+    with site.events(ticker="keuangan") as events:
+        next(events)
+        site.write(signal("BBCA", "positive"), signal("Keuangan", "positive", kind="sector"))
+        assert next(events)[2]["ticker"] == "Keuangan"
+    assert [one["ticker"] for one in site.get("/signals", ticker="Keuangan")["items"]] == ["Keuangan"]
 
 
 def test_streams_are_limited_and_given_back(serve):

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import jsonschema
+import numpy as np
 import pytest
 
 import isyarat
@@ -54,6 +55,9 @@ def test_mistakes_are_named():
     for bad in (" ", "a" * 1_001, float("nan")):
         with pytest.raises(isyarat.IsyaratError, match="headline 2"):
             isyarat.classify(["Laba naik", bad])
+    for bad in ({"title": "Laba naik"}, np.array([["Laba naik"]]), None):
+        with pytest.raises(isyarat.IsyaratError, match="a list or column"):
+            isyarat.classify(bad)
 
 
 def test_classify_keeps_order_repeats_and_fields():

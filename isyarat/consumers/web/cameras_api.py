@@ -23,6 +23,7 @@ _ALL_SIGNS = 1_000
 class CamerasQuery(Query, kw_only=True):
     q: Annotated[str, Meta(max_length=64, description="A part of the name")] = ""
     online: bool | None = None
+    wait: Annotated[bool, Meta(description="If false it answers at once, and `online` may still be null")] = True
     limit: Limit = 100
     cursor: Cursor | None = None
 
@@ -43,9 +44,10 @@ class LinkQuery(CameraQuery, kw_only=True):
 
 
 class CameraStatus(Struct, kw_only=True):
-    """`online`: it is sending, or null if the broker cannot be asked. `screen`: a kiosk's page is open on it.
+    """`online`: it is sending, or null while that is not known. `screen`: a kiosk's page is open on it.
 
-    `text` is what stands on its screen, or stood there last if `visit.over` is true.
+    `text` is what stands on its screen, or stood there last if `visit.over` is true. The token of a kiosk or a display
+    is not told of a visit that is over.
     """
 
     camera: str
@@ -71,7 +73,9 @@ class Link(Struct):
 @api.add("GET", "/cameras", "signs")
 async def list_cameras(call: Call, query: CamerasQuery) -> Page[CameraStatus]:
     """The cameras that the token may see, by name. The first call in two minutes waits a second to hear from each."""
-    known, watcher = await _known(call), call.services.watcher
+    watcher = call.services.watcher
+    await watcher.look(lambda: not query.wait)
+    known = await _known(call)
     wanted = {
         name: name
         for name in known
@@ -87,6 +91,8 @@ async def list_cameras(call: Call, query: CamerasQuery) -> Page[CameraStatus]:
 @api.add("GET", "/cameras/{camera}", "signs")
 async def get_camera(call: Call, query: CameraQuery) -> CameraStatus:
     """One camera."""
+    watcher = call.services.watcher
+    await watcher.look(lambda: watcher.is_online(query.camera))
     known = await _known(call)
     if query.camera not in known:
         raise HTTPException(404, "no camera of that name has been heard from")
@@ -96,7 +102,7 @@ async def get_camera(call: Call, query: CameraQuery) -> CameraStatus:
 
 @api.add("GET", "/cameras/{camera}/signs", "signs")
 async def list_signs(call: Call, query: SignsQuery) -> Page[Sign]:
-    """A camera's letters, words, edits and clears, the newest first."""
+    """A camera's letters, words, edits and clears, the newest first. A kiosk or display gets only the present visit."""
     database = call.services.database
     members = await database.redis.zrange(database.key("signs", query.camera), 0, -1, desc=True)
     if query.cursor:
@@ -107,6 +113,9 @@ async def list_signs(call: Call, query: SignsQuery) -> Page[Sign]:
         for member, sign in (await call.services.screens.load(members)).items()
         if query.type in (None, sign.__struct_config__.tag) and query.visit in (None, sign.visit)
     ]
+    if call.own_camera:
+        present = await call.services.screens.present_visit(query.camera)
+        found = [(member, sign) for member, sign in found if sign.visit == present]
     page = found[: query.limit]
     return Page([sign for _, sign in page], page[-1][0].decode() if found[query.limit :] else None)
 
@@ -133,7 +142,6 @@ async def get_link(call: Call, query: LinkQuery) -> Link:
 async def _known(call: Call) -> dict[str, bool]:
     """Every camera that the caller may see, and whether it has a screen open."""
     services = call.services
-    await services.watcher.look()
     heard = [name for name in services.watcher.cameras() if re.match(CAMERA_NAME, name)]
     configured = [*services.settings.web.kiosks, *(source.name for source in services.settings.camera.sources)]
     known = dict.fromkeys([*configured, *heard], False) | await services.screens.known()
@@ -141,12 +149,12 @@ async def _known(call: Call) -> dict[str, bool]:
 
 
 def _status(call: Call, camera: str, has_screen: bool, screen: Screen) -> CameraStatus:
-    watcher, visit = call.services.watcher, screen.visit
+    watcher, visit = call.services.watcher, (screen.in_public() if call.own_camera else screen).visit
     heard_at, record = watcher.latest(camera) or (None, None)
     live = record if watcher.is_online(camera) else None
     return CameraStatus(
         camera=camera,
-        online=live is not None if watcher.is_sure else None,
+        online=live is not None if live or watcher.is_sure else None,
         fps=live.fps if live else 0.0,
         hand=bool(live and any(frame.hand for frame in live.frames)),
         heard_at=datetime.fromtimestamp(heard_at, UTC) if heard_at else None,

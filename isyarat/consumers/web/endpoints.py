@@ -43,6 +43,11 @@ class Call(NamedTuple):
     grant: Grant | None
     request: Request
 
+    @property
+    def own_camera(self) -> str | None:
+        """That of a kiosk's or a display's token. Such a token is on a public device, so it reads no ended visit."""
+        return self.grant.camera if self.grant else None
+
     def require(self, access: Access, camera: str | None = None) -> None:
         if access != "open" and not (access == "market" and self.services.settings.web.market_is_open):
             self.require_token(access, camera)
@@ -102,6 +107,8 @@ def _query(request: Request, kind: type[Query]) -> Query:
     for name, text in request.query_params.multi_items():
         if name in lists:
             values.setdefault(name, []).extend(filter(None, map(str.strip, text.split(","))))
+        elif name in values:
+            raise HTTPException(400, f"`{name}` takes one value")
         elif name in ("since", "until") and text:
             values[name] = _moment(name, text)
         elif text:

@@ -201,8 +201,7 @@ class _Kiosk:
             self._packer = None
             raise _RefusedError(DISPLACED, "this kiosk has been opened elsewhere")
         [screen] = await screens.read([self._camera], _SHOWN_SIGNS)
-        # The last visitor's words never reach the next one's screen, even unseen.
-        return Screen(None if screen.visit and screen.visit.over else screen.visit, screen.reply)
+        return screen.in_public()
 
     async def _send_status(self, *, working: bool) -> None:
         """Also the heartbeat, by whose absence a page knows that the link is dead."""

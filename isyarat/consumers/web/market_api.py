@@ -236,7 +236,7 @@ async def _find(call: Call, catalogue: Catalogue, query: NewsQuery, origin: str 
 
 def _subjects(call: Call, tickers: list[str], sector: str | None) -> set[str] | None:
     """What both filters leave. A sector stands for its companies and for itself."""
-    wanted = set(map(as_ticker, tickers)) or None
+    wanted = as_subjects(call, tickers) or None
     if sector is None:
         return wanted
     known = _sectors(call)
@@ -246,7 +246,13 @@ def _subjects(call: Call, tickers: list[str], sector: str | None) -> set[str] | 
     return members & wanted if wanted else members
 
 
-def as_ticker(text: str) -> str:
+def as_subjects(call: Call, names: list[str]) -> set[str]:
+    """As events spell their `ticker`, which for some signals and alerts is a sector's name."""
+    sectors = {sector.casefold(): sector for sector in _sectors(call)} if names else {}
+    return {sectors.get(name.casefold()) or _as_ticker(name) for name in names}
+
+
+def _as_ticker(text: str) -> str:
     return text.upper().removesuffix(".JK")
 
 
@@ -255,7 +261,7 @@ def _sectors(call: Call) -> list[str]:
 
 
 def _company(call: Call, ticker: str) -> Company:
-    if company := call.services.companies.get(as_ticker(ticker)):
+    if company := call.services.companies.get(_as_ticker(ticker)):
         return company
     raise HTTPException(404, "no company has that ticker")
 

@@ -54,6 +54,10 @@ class Screen(Struct):
     visit: Visit | None
     reply: Reply | None
 
+    def in_public(self) -> "Screen":
+        """All that a device at the counter may know: whoever stands there next could read the rest from it."""
+        return Screen(None if self.visit and self.visit.over else self.visit, self.reply)
+
 
 def latest_visit(signs: Sequence[Sign]) -> Visit | None:
     if not signs:
@@ -103,6 +107,10 @@ class Screens:
         histories |= await self._latest(longer, depth)
         replies = await self._db.redis.mget([self._db.key("web", "reply", camera) for camera in cameras])
         return [self._screen(histories[camera], reply, depth) for camera, reply in zip(cameras, replies, strict=True)]
+
+    async def present_visit(self, camera: str) -> str | None:
+        [screen] = await self.read([camera], _MOST_VISITS)
+        return visit.id if (visit := screen.in_public().visit) else None
 
     async def _latest(self, cameras: Sequence[str], depth: int) -> dict[str, list[Sign]]:
         pipeline = self._db.redis.pipeline(transaction=False)

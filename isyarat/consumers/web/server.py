@@ -54,7 +54,7 @@ def serve(settings: Settings, bus: Bus, stop: threading.Event) -> None:
     except (ssl.SSLError, OSError) as error:
         raise IsyaratError(f"cannot use `web.cert_file` and `web.key_file`, which must be PEM: {error}") from error
     if not is_loopback(web.host) and not web.url.startswith("https"):
-        log.warning("this is plain HTTP: tokens travel unencrypted, and browsers will not open a camera")
+        log.warning("this is plain HTTP: for other machines, tokens travel unencrypted and no browser opens a camera")
     # What is loaded by now stays for good. Left to the collector, it would stall every client at each full pass.
     gc.freeze()
     _allow_files(8 * web.max_streams)
@@ -88,7 +88,8 @@ async def _answer(server: uvicorn.Server, listener: socket.socket, services: Ser
     # Uvicorn's own `serve` would take over the signals, which belong to whoever runs this role.
     server.lifespan = server.config.lifespan_class(server.config)
     await server.startup([listener])
-    log.info("listening at %s/", services.settings.web.url)
+    # Logs are kept and passed on, so no token goes into one.
+    log.info("listening at %s/ (`isyarat link` prints the pages' links, with their tokens)", services.settings.web.url)
     try:
         while not stop.is_set():
             health.beat(NAME, _STALL_S)

@@ -4,6 +4,7 @@ import asyncio
 import re
 import time
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated, Literal
 
@@ -16,11 +17,11 @@ from starlette.types import Receive, Scope, Send
 
 from isyarat.consumers.web.database import Position, parse_position, show_position
 from isyarat.consumers.web.endpoints import Call, Endpoints, Query
-from isyarat.consumers.web.hub import Hub
-from isyarat.consumers.web.market_api import Tickers, as_ticker
+from isyarat.consumers.web.hub import Entry, Hub
+from isyarat.consumers.web.market_api import Tickers, as_subjects
 from isyarat.consumers.web.tasks import first_to_finish, wait_at_most
 from isyarat.consumers.web.tokens import Grant
-from isyarat.events import Camera
+from isyarat.events import Camera, Clear, decode
 
 api = Endpoints()
 
@@ -52,8 +53,9 @@ class EventStream(Response):
         positions: dict[str, Position],
         open_streams: Counter[Grant | None],
         holder: Grant | None,
+        may_see: Callable[[Entry], bool] | None,
     ) -> None:
-        self._hub, self._filters, self._positions = hub, filters, positions
+        self._hub, self._filters, self._positions, self._may_see = hub, filters, positions, may_see
         self._open, self._holder = open_streams, holder
         # Without the second, nginx holds events back until its buffer is full.
         self.raw_headers = [(b"content-type", b"text/event-stream; charset=utf-8"), (b"x-accel-buffering", b"no")]
@@ -98,11 +100,12 @@ class EventStream(Response):
             # Within one topic's run of events, only its own part of the id changes.
             marks = [f"{name}:%b" if name == topic else _mark(name, at) for name, at in self._positions.items()]
             form = f"event: {topic}\nid: {','.join(marks)}\ndata: %b\n\n".encode()
-            messages += [
-                form % (entry.id, entry.data)
-                for entry in entries
-                if entry.data and (not wanted or not wanted.isdisjoint(entry.subjects))
+            chosen = [
+                entry for entry in entries if entry.data and (not wanted or not wanted.isdisjoint(entry.subjects))
             ]
+            if topic == "signs" and self._may_see:
+                chosen = list(filter(self._may_see, chosen))
+            messages += [form % (entry.id, entry.data) for entry in chosen]
             self._positions[topic] = entries[-1].position
         return b"".join(messages)
 
@@ -119,17 +122,18 @@ async def follow_events(call: Call, query: EventsQuery) -> EventStream:
 
     Send the last id that you saw as `Last-Event-ID` to go on with no gap. If Redis no longer holds all that you
     missed, a `gap` event names the topic. The first event is `ready`. `signs` needs a token that reads signs.
+    That of a kiosk or a display is not sent again what was spelled in a visit that is over.
     """
     filters: dict[str, set[str]] = {}
+    own = call.own_camera
     for topic in query.topics or (["signs"] if query.camera else ["sentiment", "signals", "alerts"]):
         if topic == "signs":
-            own = call.grant.camera if call.grant else None
             for camera in (own, *query.camera):
                 call.require("signs", camera)
             filters[topic] = {own} if own else set(query.camera)
         else:
             call.require("market")
-            filters[topic] = set(map(as_ticker, query.ticker))
+            filters[topic] = as_subjects(call, query.ticker)
     services = call.services
     if services.open_streams[call.grant] >= services.settings.web.max_streams:
         raise HTTPException(503, "too many live clients; see `web.max_streams`", {"Retry-After": "5"})
@@ -138,7 +142,22 @@ async def follow_events(call: Call, query: EventsQuery) -> EventStream:
     resumed = _positions(call.request.headers.get("last-event-id") or query.last_event_id)
     ends = await services.hub.ends(filters.keys() - resumed.keys())
     positions = {topic: (ends | resumed)[topic] for topic in filters}
-    return EventStream(services.hub, filters, positions, services.open_streams, call.grant)
+    may_see = await _no_ended_visit(call, own) if own and "signs" in filters else None
+    return EventStream(services.hub, filters, positions, services.open_streams, call.grant, may_see)
+
+
+async def _no_ended_visit(call: Call, camera: str) -> Callable[[Entry], bool]:
+    """Lets through what is yet to come and, of the past, only the present visit and the ends of others."""
+    now = (await call.services.hub.ends(["signs"]))["signs"]
+    present = await call.services.screens.present_visit(camera)
+
+    def may_see(entry: Entry) -> bool:
+        if entry.position > now:
+            return True
+        sign = decode("signs", entry.data)
+        return sign.visit == present or isinstance(sign, Clear)
+
+    return may_see
 
 
 def _mark(topic: str, position: Position) -> str:

@@ -35,14 +35,13 @@ class Watcher:
         since = self._listening_since
         return since is not None and time.monotonic() - since > 1.2 * HEARTBEAT_MS / 1000
 
-    async def look(self) -> bool:
-        """Keep listening for a while. The first look waits for a heartbeat of each camera. False if the bus is away."""
+    async def look(self, enough: Callable[[], bool]) -> None:
+        """Keep listening for a while. The first look waits for a heartbeat of each camera, or until `enough`."""
         self._wanted_until = time.monotonic() + _LOOK_S
         self._wanted.set()
         deadline = time.monotonic() + 5
-        while not self.is_sure and time.monotonic() < deadline:
+        while not (self.is_sure or enough()) and time.monotonic() < deadline:
             await asyncio.sleep(0.05)
-        return self.is_sure
 
     def cameras(self) -> list[str]:
         return [key.decode(errors="replace") for key in list(self._latest)]

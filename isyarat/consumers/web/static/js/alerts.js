@@ -4,6 +4,7 @@ import { get } from "./api.js";
 import { arrange, el, throttled } from "./dom.js";
 import { fullTime, isToday, t, when } from "./language.js";
 import { labelName, sampleTag, tickerChip, title } from "./parts.js";
+import { reasonOf, ruleOf } from "./reasons.js";
 
 const SHOWN = 30;
 
@@ -43,13 +44,14 @@ export function alertList(list, ticker = null) {
 function item({ alert, fresh }) {
   const cite = (one) =>
     el("li", {}, el(`span.mark.${one.label}`, { role: "img", "aria-label": labelName(one.label) }), title(one));
+  const reason = reasonOf(alert);
   const [first, ...others] = alert.headlines;
   const time = el("time.quiet", { datetime: alert.at, title: fullTime(alert.at) }, when(alert.at));
   return el(
     `li.alert${fresh ? ".fresh" : ""}`,
     {},
-    el("div.about", {}, tickerChip(alert), el("span.quiet", {}, alert.rule), sampleTag(alert), time),
-    el("p.reason", { lang: "en" }, alert.reason),
+    el("div.about", {}, tickerChip(alert), el("span.quiet", {}, ruleOf(alert)), sampleTag(alert), time),
+    el("p.reason", { lang: reason.lang }, reason.text),
     first && el("ol", {}, cite(first)),
     others.length > 0 &&
       el("details", {}, el("summary", {}, t("{0} more behind it", others.length)), el("ol", {}, others.map(cite))),

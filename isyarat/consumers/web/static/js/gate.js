@@ -17,7 +17,7 @@ export function showGate(command, hadToken) {
   };
   showInstead(
     hadToken ? t("This link does not open this page") : t("This page needs its own link"),
-    el("p", {}, t("Use the link that Isyarat printed when it started, or make one with"), " ", el("code", {}, command)),
+    el("p", {}, t("Ask whoever runs Isyarat for a link. On the server, this command prints one:"), " ", el("code", {}, command)),
     el("form.inline-form", { onsubmit }, input, el("button.primary", {}, t("Open"))),
   );
 }

@@ -13,8 +13,8 @@ export const INDONESIAN = {
   "Close": "Tutup",
   "This page needs its own link": "Halaman ini perlu tautan khusus",
   "This link does not open this page": "Tautan ini tidak berlaku untuk halaman ini",
-  "Use the link that Isyarat printed when it started, or make one with":
-    "Gunakan tautan yang dicetak Isyarat saat dijalankan, atau buat dengan",
+  "Ask whoever runs Isyarat for a link. On the server, this command prints one:":
+    "Mintalah tautan kepada pengelola Isyarat. Di server, perintah ini mencetaknya:",
   "Paste a link or token": "Tempel tautan atau token",
   "That is not a link or a token.": "Itu bukan tautan atau token.",
 
@@ -58,6 +58,16 @@ export const INDONESIAN = {
   "No company has good or bad news in this period.": "Tidak ada emiten dengan berita baik atau buruk pada periode ini.",
   "No alerts yet. One fires when the news on a share turns, bursts or is very strong.":
     "Belum ada peringatan. Peringatan muncul saat berita suatu saham berbalik arah, membanjir, atau sangat kuat.",
+  "A strongly {0} headline on {1} (score {2})": "Berita yang sangat {0} tentang {1} (skor {2})",
+  "{0} news on {1}, which is on the watchlist (score {2})": "Berita {0} tentang {1}, yang sedang dipantau (skor {2})",
+  "The {0} majority on {1} turned from {2} to {3}: {4} positive, {5} neutral, {6} negative":
+    "Mayoritas berita {1} dalam {0} berbalik dari {2} ke {3}: {4} positif, {5} netral, {6} negatif",
+  "{0} stories on {1} within {2}, where {3} is usual: {4} positive, {5} neutral, {6} negative":
+    "{0} berita tentang {1} dalam {2}, biasanya {3}: {4} positif, {5} netral, {6} negatif",
+  "flip": "berbalik",
+  "burst": "lonjakan",
+  "headline": "berita kuat",
+  "watchlist": "pantauan",
   "{0} more behind it": "{0} berita lain yang mendasarinya",
   "No headlines yet. They appear here as they arrive.": "Belum ada berita. Berita tampil di sini begitu masuk.",
   "No headline matches.": "Tidak ada berita yang cocok.",

@@ -94,7 +94,7 @@ function said({ visit, text }) {
 
 async function update() {
   const turn = ++asked;
-  const page = await get("/cameras", { q: $("find").value.trim(), limit });
+  const page = await get("/cameras", { q: $("find").value.trim(), limit, wait: false });
   if (turn !== asked) return;
   cards = new Map(page.items.map(({ camera }) => [camera, cards.get(camera) ?? card(camera)]));
   for (const status of page.items) cards.get(status.camera).show(status);
@@ -104,6 +104,8 @@ async function update() {
   );
   $("more").hidden = !page.next || limit >= 1000;
   const online = page.items.filter((one) => one.online).length;
+  // For its first second, the server has yet to hear from some cameras.
+  $("summary").style.visibility = page.items.some((one) => one.online === null) ? "hidden" : "";
   const visitors = page.items.filter((one) => one.visit && !one.visit.over).length;
   setText(
     $("summary"),
