@@ -2,14 +2,13 @@
 
     python -m benchmarks.sentiment HEADLINES [--model DIR --checkpoint DIR/pytorch]
 
-With `--checkpoint`, the same weights are also timed in PyTorch and under ONNX Runtime's stock int8. Needs the train
-extra.
+The peers' weights are rebuilt from the model folder if it holds a BERT; any other architecture needs `--checkpoint`.
+Needs the train extra.
 """
 
 import argparse
 import itertools
 import logging
-import os
 import resource
 import statistics
 import subprocess
@@ -18,6 +17,7 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -63,17 +63,60 @@ def bert_large(vocabulary: int = 30_522) -> Callable[[Any, Any], object]:
     return lambda ids, mask: model(ids % vocabulary, mask)
 
 
-def stock_int8(model: Any, scratch: Path) -> Callable[[Any, Any], object]:
+def rebuild(folder: Path) -> Any:
+    """A servable BERT as a Hugging Face model again, with its weights as rounding left them."""
+    graph = onnx.load(folder / "cpu.onnx").graph
+    stored = {tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor)).float() for tensor in graph.initializer}
+    attention = [node for node in graph.node if node.op_type == "MultiHeadAttention"]
+    config = BertConfig(
+        vocab_size=len(stored["words"]),
+        hidden_size=stored["words"].shape[1],
+        num_hidden_layers=len(attention),
+        num_attention_heads=attention[0].attribute[0].i,
+        intermediate_size=stored["encoder.layer.0.intermediate.dense"].shape[1],
+        max_position_embeddings=len(stored["positions"]),
+        num_labels=len(stored["classifier.bias"]),
+    )
+    model = BertForSequenceClassification(config).eval().requires_grad_(False)
+    embeddings = model.bert.embeddings
+    embeddings.word_embeddings.weight.copy_(stored["words"] * stored.get("words.scale", 1))
+    embeddings.position_embeddings.weight.copy_(stored["positions"])
+    embeddings.token_type_embeddings.weight.zero_()
+    norm = ""
+    for name, module in [*model.bert.named_modules(), ("classifier", model.classifier)]:
+        if isinstance(module, torch.nn.LayerNorm) or name == "classifier":
+            module.load_state_dict({part: stored[f"{name}.{part}"] for part in ("weight", "bias")})
+            norm = name
+        elif isinstance(module, torch.nn.Linear):
+            weight, bias = (stored[name] * stored.get(f"{name}.scale", 1)).T, stored[f"{name}.bias"]
+            if not name.endswith("output.dense"):
+                weight = weight * stored[f"{norm}.shrink"]
+                bias = bias - weight @ stored[f"{norm}.mean"]
+            module.load_state_dict({"weight": weight, "bias": bias})
+
+    ours, text = SentimentModel(folder), "laba bank naik tipis"
+    ids = open_tokenizer(folder / "tokenizer.json", 128).encode(text).ids
+    assert abs(model(torch.tensor([ids])).logits.numpy() - ours.logits([text])).max() < 0.2, "not the same model"
+    return model
+
+
+def plain_export(folder: Path, scratch: Path, checkpoint: str | None = None) -> Path:
+    """The same weights as PyTorch exports them: float32, with the inputs `input_ids` and `attention_mask`."""
+    model = load_classifier(checkpoint)[0] if checkpoint else rebuild(folder)
+    model.set_attn_implementation("eager")
     ids = torch.full((2, 9), 5)
     axes = {0: torch.export.Dim.DYNAMIC, 1: torch.export.Dim.DYNAMIC}
-    model.set_attn_implementation("eager")
     program = torch.onnx.export(model, (ids, torch.ones_like(ids)), dynamic_shapes=(axes, axes), verbose=False)
     plain = program.model_proto
     # The quantiser infers shapes again, and stumbles over those that the exporter wrote.
     plain.graph.ClearField("value_info")
     onnx.save(plain, scratch / "plain.onnx")
-    quantize_dynamic(scratch / "plain.onnx", scratch / "stock.onnx", weight_type=QuantType.QInt8)
-    session = open_session(scratch / "stock.onnx")
+    return scratch / "plain.onnx"
+
+
+def stock_int8(plain: Path) -> Callable[[Any, Any], object]:
+    quantize_dynamic(plain, plain.with_name("stock.onnx"), weight_type=QuantType.QInt8)
+    session = open_session(plain.with_name("stock.onnx"))
     return lambda ids, mask: session.run(None, {"input_ids": ids.numpy(), "attention_mask": mask.numpy()})
 
 
@@ -87,6 +130,38 @@ def classify_command(folder: Path, scratch: Path) -> Work:
     return work
 
 
+def measure(
+    texts: Sequence[str], folder: Path = BUNDLED, repeats: int = 3, checkpoint: str | None = None, *, large: bool = True
+) -> dict[str, list[float]]:
+    """Each way's headlines for each CPU-second, once a repeat. Slow ways are timed on an even sample of the texts."""
+    torch.set_num_threads(1)
+    ours = SentimentModel(folder)
+    peer = partial(batched, folder, ours.manifest.cleaning)
+    with tempfile.TemporaryDirectory() as temporary, warnings.catch_warnings(action="ignore"):
+        scratch = Path(temporary)
+        ways: dict[str, tuple[Work, int]] = {
+            "isyarat classify, whole command": (classify_command(folder, scratch), 1),
+            "our inference": (ours.predict, 5),
+            "our inference, 32 at a time": (
+                lambda some: [ours.predict(some[i : i + BATCH]) for i in range(0, len(some), BATCH)],
+                5,
+            ),
+            "same weights, stock int8": (peer(stock_int8(plain_export(folder, scratch, checkpoint))), 5),
+            "same weights, PyTorch": (peer(load_classifier(checkpoint)[0] if checkpoint else rebuild(folder)), 10),
+        }
+        if large:
+            ways["BERT-large shape, PyTorch"] = peer(bert_large()), 105
+
+        rates: dict[str, list[float]] = {name: [] for name in ways}
+        for _ in range(repeats):
+            for name, (work, step) in ways.items():
+                sample, start = texts[::step], cpu_seconds()
+                with torch.inference_mode():
+                    work(sample)
+                rates[name].append(len(sample) / (cpu_seconds() - start))
+    return rates
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("headlines", type=Path)
@@ -96,40 +171,10 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--no-large", action="store_true", help="leave out the BERT-large-shaped model")
     args = parser.parse_args()
-    os.environ["TOKENIZERS_PARALLELISM"] = "false"
-    torch.set_num_threads(1)
-    torch.set_grad_enabled(False)
-    warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
 
     texts = list(itertools.islice(itertools.cycle(read_unlabelled(args.headlines)), args.count))
-    ours = SentimentModel(args.model)
-    cleaning = ours.manifest.cleaning
-    with tempfile.TemporaryDirectory() as scratch:
-        # Each way, and one in how many headlines it is timed on.
-        ways: dict[str, tuple[Work, int]] = {
-            "isyarat classify, whole command": (classify_command(args.model, Path(scratch)), 1),
-            "our inference": (ours.predict, 5),
-            "our inference, 32 at a time": (
-                lambda some: [ours.predict(some[i : i + BATCH]) for i in range(0, len(some), BATCH)],
-                5,
-            ),
-        }
-        if args.checkpoint:
-            model, _ = load_classifier(args.checkpoint)
-            ways["same weights, stock int8"] = batched(args.model, cleaning, stock_int8(model, Path(scratch))), 5
-            model.set_attn_implementation("sdpa")
-            ways["same weights, PyTorch"] = batched(args.model, cleaning, model), 10
-        if not args.no_large:
-            ways["BERT-large shape, PyTorch"] = batched(args.model, cleaning, bert_large()), 105
-
-        rates: dict[str, list[float]] = {name: [] for name in ways}
-        for _ in range(args.repeats):
-            for name, (work, step) in ways.items():
-                sample, start = texts[::step], cpu_seconds()
-                work(sample)
-                rates[name].append(len(sample) / (cpu_seconds() - start))
-
+    rates = measure(texts, args.model, args.repeats, args.checkpoint, large=not args.no_large)
     slowest = min(map(statistics.median, rates.values()))
     Printer("table").write(
         {

@@ -15,7 +15,7 @@ from isyarat.events import LABELS
 from isyarat.models.sentiment import BUNDLED, SentimentModel
 from isyarat.models.sentiment.cleaning import clean
 from isyarat.models.training.sentiment.evaluate import figures
-from isyarat.models.training.sentiment.labelled import read_labelled
+from isyarat.models.training.sentiment.labelled import count_trained_on, read_labelled
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +42,8 @@ def edit_manifest(folder, **changes):
     [
         ("paper", "Laba  Naik Besar-Besar - US$ 5 Juta!", "laba naik besar-besar us 5 juta"),
         ("paper", "Ｓａｈａｍ\u00a0Me\u00adle\u200bsat 🚀", "saham melesat"),
-        ("market", "Rupiah ke Rp16.340, Turun -0,5%!!!", "rupiah ke rp 5, turun - 5%!"),
+        ("market", "Rupiah ke Rp16.340, Turun -0,5%!!!", "rupiah ke rp 5, turun minus 5%!"),
+        ("market", "Tumbuh 4%-5% di 2024-2025", "tumbuh 5%- 5% di 5- 5"),
         ("market", "@budi $BBRI mantaaap https://contoh.id/a?b=1 kuartal III", "bbri mantap kuartal iii"),
         ("none", "Saham \ud83d", "Saham ?"),
     ],
@@ -54,6 +55,10 @@ def test_cleaning(cleaning, text, cleaned):
 def test_plain_headlines_get_their_labels(model):
     texts = "Laba Emiten Semen Anjlok 40%", "Begini Cara Membuka Rekening Saham", "Laba Emiten Semen Melesat 40%"
     assert labels(model, *texts) == list(LABELS)
+
+
+def test_the_sign_of_a_percentage_is_read(model):
+    assert labels(model, "BBRI -5%", "BBRI \u22122,5 persen", "BBRI +5%") == ["negative", "negative", "positive"]
 
 
 def test_text_without_words_is_neutral(model):
@@ -86,8 +91,9 @@ def test_real_headlines_are_bit_for_bit_alike_at_any_batch_size(shared):
 def test_bundled_model_is_accurate_and_calibrated(model, shared):
     rows = read_labelled(shared / "headlines/cnbc/90-10-test.csv")
     scores = figures(model.predict([row.text for row in rows]), rows)
-    assert scores["accuracy"] >= 0.75
-    assert scores["calibration_error"] <= 0.06
+    assert scores["accuracy"] >= 0.875
+    assert scores["calibration_error"] <= 0.03
+    assert count_trained_on(BUNDLED, rows) == 0
 
 
 def test_bundled_model_is_small():

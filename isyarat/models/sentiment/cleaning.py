@@ -14,6 +14,8 @@ _LETTER = re.compile(r"[^\W\d_]")
 _SPECIAL = re.compile(r"[^\w\s-]|_")
 _LOOSE_HYPHEN = re.compile(r"(?<!\w)-|-(?!\w)")
 _LINK = re.compile(r"https?://\S+|www\.\S+|(?<!\w)@\w+")
+# In "BBRI -5%" the sign is all the news, and a model takes a lone hyphen for a dash.
+_MINUS = re.compile(r"(?<![\w%])-(?=\d[\d.,]{0,12} ?(?:%|persen))")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _UNREAD = re.compile(r"[^\w\s,?!%&+-]|_")
 _REPEATED_MARK = re.compile(r"([,?!%&+-])\1+")
@@ -34,7 +36,7 @@ def paper(text: str) -> str:
 
 def market(text: str) -> str:
     """Keep the marks that carry tone, and read all numbers alike: a price that is bad one year is good the next."""
-    text = _NUMBER.sub(" 5", _LINK.sub(" ", _lower(text)))
+    text = _NUMBER.sub(" 5", _MINUS.sub(" minus", _LINK.sub(" ", _lower(text))))
     text = _REPEATED_MARK.sub(r"\1", _UNREAD.sub(" ", text))
     return " ".join(_STRETCHED_LETTER.sub(r"\1", text).split())
 

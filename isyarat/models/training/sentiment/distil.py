@@ -84,8 +84,10 @@ def distil(
     corpus = [*labelled, *real, *(text for text, _ in restated), *(row.text for row in posts)]
     tokenizer = make_student(model, tokenizer, corpus, student.layers, student.vocabulary)
     lessons = Examples(tokenise(model, tokenizer, texts, CLEANING), targets.astype(np.float32))
+    development = examples(model, tokenizer, split.development, CLEANING)
     with progress("training") as advance:
-        history = fit(model, lessons, examples(model, tokenizer, split.development, CLEANING), schedule, out, advance)
+        # Softened targets leave no overconfidence, and on a few hundred rows loss is far steadier than accuracy.
+        history = fit(model, lessons, development, schedule, out, advance, judged_by="loss")
     recipe = {**asdict(student), **asdict(schedule), "teachers": blend, "texts": counts}
     result = publish(model, tokenizer, split, CLEANING, history, out, recipe)
     shutil.rmtree(out / "answers")

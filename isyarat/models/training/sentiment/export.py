@@ -4,8 +4,7 @@ import hashlib
 import logging
 import random
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
@@ -141,7 +140,8 @@ def export(
     write = _writer(model, tokenizer, tokens[: len(_PROBES)])
 
     out.mkdir(parents=True, exist_ok=True)
-    with _draft_folder(out) as draft:
+    with tempfile.TemporaryDirectory(dir=out, prefix=".export-") as temporary:
+        draft = Path(temporary)
         write(draft, manifest)
         _require_parity(draft, cleaned[: len(probes)], expected[: len(probes)])
 
@@ -168,18 +168,6 @@ def export(
         for file in FILES:
             (draft / file).replace(out / file)
     return manifest
-
-
-@contextmanager
-def _draft_folder(out: Path) -> Iterator[Path]:
-    """Drafts are opened many times over, which is no news for the log."""
-    runtime_log = logging.getLogger(open_session.__module__)
-    with tempfile.TemporaryDirectory(dir=out, prefix=".export-") as temporary:
-        runtime_log.disabled = True
-        try:
-            yield Path(temporary)
-        finally:
-            runtime_log.disabled = False
 
 
 def _writer(model: Any, tokenizer: Any, examples: list[list[int]]) -> Callable[[Path, Manifest], None]:

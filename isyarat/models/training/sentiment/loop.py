@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -19,6 +19,8 @@ from isyarat.errors import IsyaratError
 from isyarat.models.training.sentiment.recipe import Schedule
 
 log = logging.getLogger(__name__)
+
+Measure = Literal["accuracy", "loss"]
 
 CHECKPOINT = "checkpoint.pt"
 CHECKPOINT_SECONDS = 300
@@ -39,6 +41,7 @@ def fit(
     schedule: Schedule,
     folder: Path,
     on_step: Callable[[int, int], None] = lambda done, total: None,
+    judged_by: Measure = "accuracy",
 ) -> list[dict[str, float]]:
     """Leave the model at its best epoch on the development rows, and return the figures of each epoch."""
     model.to("cuda" if torch.cuda.is_available() else "cpu")
@@ -62,7 +65,7 @@ def fit(
             state.update(step=state["step"] + 1, loss=state["loss"] + loss, right=state["right"] + right)
             epoch_over = state["step"] % per_epoch == 0
             if epoch_over:
-                _close_epoch(state, model, trained, len(train.tokens), development)
+                _close_epoch(state, model, trained, len(train.tokens), development, judged_by)
             if epoch_over or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
                 _save(folder / CHECKPOINT, state | {"weights": trained, "optimiser": optimiser.state_dict()})
                 saved_at = time.monotonic()
@@ -73,9 +76,12 @@ def fit(
     return list(state["history"])
 
 
-def best_epoch(history: Sequence[dict[str, float]]) -> int:
-    """Counted from 1. Accuracy comes first: loss rises with overconfidence, which calibration mends afterwards."""
-    merits = [(figures["development_accuracy"], -figures["development_loss"]) for figures in history]
+def best_epoch(history: Sequence[dict[str, float]], judged_by: Measure = "accuracy") -> int:
+    """Counted from 1. On hard labels, loss rises with an overconfidence that calibration mends, so accuracy leads."""
+    merits = [
+        (figures["development_accuracy"] if judged_by == "accuracy" else 0, -figures["development_loss"])
+        for figures in history
+    ]
     return merits.index(max(merits)) + 1
 
 
@@ -117,7 +123,12 @@ def _step(model: Any, optimiser: torch.optim.Optimizer, train: Examples, rows: N
 
 
 def _close_epoch(
-    state: dict[str, Any], model: Any, trained: dict[str, torch.Tensor], seen: int, development: Examples
+    state: dict[str, Any],
+    model: Any,
+    trained: dict[str, torch.Tensor],
+    seen: int,
+    development: Examples,
+    judged_by: Measure,
 ) -> None:
     logits = torch.from_numpy(predict_logits(model, development.tokens))
     targets = torch.from_numpy(development.targets)
@@ -128,7 +139,7 @@ def _close_epoch(
         "development_accuracy": (logits.argmax(1) == targets.argmax(1)).float().mean().item(),
     }
     history = [*state["history"], figures]
-    if best_epoch(history) == len(history):
+    if best_epoch(history, judged_by) == len(history):
         state.update(best_epoch=len(history), best={name: w.detach().cpu().clone() for name, w in trained.items()})
     state.update(history=history, loss=0.0, right=0)
     log.info("epoch %d: %s", len(history), ", ".join(f"{k.replace('_', ' ')} {v:.4f}" for k, v in figures.items()))
