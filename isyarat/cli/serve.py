@@ -1,6 +1,7 @@
 """`isyarat serve`."""
 
 import argparse
+import logging
 
 from msgspec.structs import replace
 
@@ -10,6 +11,8 @@ from isyarat.consumers.web.tokens import Tokens
 from isyarat.errors import IsyaratError
 from isyarat.infra.role import run_role
 from isyarat.infra.settings import Settings
+
+log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,4 +27,6 @@ def run(args: argparse.Namespace, settings: Settings) -> None:
     settings = replace(settings, web=chosen)
     # An address that needs tokens is refused before any wait for a broker.
     Tokens(settings)
+    # Logs are kept and passed on, so no token goes into one.
+    log.info("`isyarat link`, run with the same settings, prints the pages' links with their tokens")
     run_role(args.command, settings, web.run)

@@ -28,7 +28,8 @@ class Classifier:
         if isinstance(headlines, str | Headline):
             return self([headlines])[0]
         # Going through a dict or a data frame gives its keys, which would be scored as if they were news.
-        if not isinstance(headlines, Iterable) or isinstance(headlines, Mapping) or getattr(headlines, "ndim", 1) != 1:
+        has_keys = isinstance(headlines, Mapping) or getattr(headlines, "ndim", 1) != 1
+        if has_keys or isinstance(headlines, bytes) or not isinstance(headlines, Iterable):
             raise IsyaratError(
                 f"cannot classify a {type(headlines).__name__}; give a title, or a list or column of them"
             )
@@ -42,6 +43,10 @@ def _checked(number: int, headline: object) -> Headline:
         raise IsyaratError(f"headline {number} is a {type(headline).__name__}, and not text")
     if not title.strip() or len(title) > MAX_TITLE:
         raise IsyaratError(f"headline {number} must have from 1 to {MAX_TITLE} characters")
+    try:
+        title.encode()
+    except UnicodeError as error:
+        raise IsyaratError(f"headline {number} has half of a character; it was cut short or decoded wrongly") from error
     return headline if isinstance(headline, Headline) else Headline(title=title)
 
 

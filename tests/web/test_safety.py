@@ -75,6 +75,11 @@ def test_it_refuses_another_address_without_a_secret(cli):
     assert done.returncode == 1 and "web.secret" in done.stderr and "Traceback" not in done.stderr
 
 
+def test_serve_says_where_links_come_from_and_logs_no_token(cli):
+    said = cli("serve", check=False).stderr
+    assert "isyarat link" in said and "token=" not in said
+
+
 def test_a_busy_port_is_named(site):
     with pytest.raises(IsyaratError, match=rf"127.0.0.1:{site.settings.web.port}.*in use"):
         web.run(site.settings, site.bus, None)

@@ -52,10 +52,10 @@ def test_mistakes_are_named():
         isyarat.subscribe("headlines")
     with pytest.raises(isyarat.IsyaratError, match="isyarat up"):
         isyarat.subscribe("alerts")
-    for bad in (" ", "a" * 1_001, float("nan")):
+    for bad in (" ", "a" * 1_001, float("nan"), "Laba \ud83d"):
         with pytest.raises(isyarat.IsyaratError, match="headline 2"):
             isyarat.classify(["Laba naik", bad])
-    for bad in ({"title": "Laba naik"}, np.array([["Laba naik"]]), None):
+    for bad in ({"title": "Laba naik"}, np.array([["Laba naik"]]), b"Laba", None):
         with pytest.raises(isyarat.IsyaratError, match="a list or column"):
             isyarat.classify(bad)
 

@@ -88,8 +88,7 @@ async def _answer(server: uvicorn.Server, listener: socket.socket, services: Ser
     # Uvicorn's own `serve` would take over the signals, which belong to whoever runs this role.
     server.lifespan = server.config.lifespan_class(server.config)
     await server.startup([listener])
-    # Logs are kept and passed on, so no token goes into one.
-    log.info("listening at %s/ (`isyarat link` prints the pages' links, with their tokens)", services.settings.web.url)
+    log.info("listening at %s/", services.settings.web.url)
     try:
         while not stop.is_set():
             health.beat(NAME, _STALL_S)

@@ -15,9 +15,10 @@ export function showGate(command, hadToken) {
     else input.setCustomValidity(t("That is not a link or a token."));
     input.reportValidity();
   };
+  const advice = t("Use a link that Isyarat printed when it started. If it printed none, run this on the server:");
   showInstead(
     hadToken ? t("This link does not open this page") : t("This page needs its own link"),
-    el("p", {}, t("Ask whoever runs Isyarat for a link. On the server, this command prints one:"), " ", el("code", {}, command)),
+    el("p", {}, advice, " ", el("code", {}, command)),
     el("form.inline-form", { onsubmit }, input, el("button.primary", {}, t("Open"))),
   );
 }

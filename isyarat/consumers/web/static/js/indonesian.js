@@ -13,8 +13,8 @@ export const INDONESIAN = {
   "Close": "Tutup",
   "This page needs its own link": "Halaman ini perlu tautan khusus",
   "This link does not open this page": "Tautan ini tidak berlaku untuk halaman ini",
-  "Ask whoever runs Isyarat for a link. On the server, this command prints one:":
-    "Mintalah tautan kepada pengelola Isyarat. Di server, perintah ini mencetaknya:",
+  "Use a link that Isyarat printed when it started. If it printed none, run this on the server:":
+    "Gunakan tautan yang dicetak Isyarat saat dijalankan. Jika tidak ada, jalankan ini di server:",
   "Paste a link or token": "Tempel tautan atau token",
   "That is not a link or a token.": "Itu bukan tautan atau token.",
 
