@@ -1,19 +1,37 @@
-"""Memory over a long run on real Kafka and Redis, with a burst of ten times the usual load in the middle."""
+"""Memory over a long run on real Kafka and Redis, during which ten minutes of extra load come all at once."""
 
 import argparse
 import sys
 import tempfile
 import time
+from contextlib import closing
+from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 
 import psutil
 
+from benchmarks.stream import inputs
+from isyarat.infra.bus import Bus
+from isyarat.producers import samples
 from tests.chaos.cluster import Cluster
 from tests.chaos.load import Load
 
 ROLES = ("process market", "process sign", "consume redis", "serve")
 CAMERAS, HEADLINES = 20, 10
 ALLOWED_GROWTH = 1.1
+
+
+def send_burst(bus: Bus) -> None:
+    """What ten times the cameras and headlines send in a minute, as fast as the broker takes it."""
+    schedule = inputs.Cameras(10 * CAMERAS, 60, scripts=3).schedule()
+    titles = [event.title for _, event in islice(samples.news(datetime.now(UTC)), 600 * HEADLINES)]
+    with closing(bus.publisher()) as publisher:
+        for _, camera, _, value in schedule:
+            publisher.write("landmarks", *inputs.named(camera, value))
+        for pair in inputs.headlines(titles):
+            publisher.write("headlines", *pair)
+        publisher.flush()
 
 
 def main() -> int:
@@ -24,22 +42,20 @@ def main() -> int:
         processes = [psutil.Process(cluster.start(role).pid) for role in ROLES]
         cluster.wait_for_workers()
         usual = Load(cluster.bus, 1, CAMERAS, HEADLINES)
-        burst = Load(cluster.bus, 2, 9 * CAMERAS, 9 * HEADLINES, name="burst")
         usual.start()
-        print(f"{CAMERAS} cameras and {HEADLINES} headlines a second. MB resident:")
+        print(f"{CAMERAS} cameras and {HEADLINES} headlines a second. Most MB resident:")
         print("minute", *(f"{role:>15}" for role in ROLES), f"{'most lag':>10}")
         table = []
         for minute in range(1, minutes + 1):
             if bursting := minute == minutes // 4:
-                burst.start()
-            lag, until = 0, time.monotonic() + 60
+                send_burst(cluster.bus)
+            lag, most, until = 0, [0.0] * len(ROLES), time.monotonic() + 60
             while time.monotonic() < until:
-                time.sleep(3)
                 lag = max(lag, sum(cluster.lag(pipeline) for pipeline in ("market", "sign")))
-            if bursting:
-                burst.stop()
-            table.append([process.memory_info().rss / 1e6 for process in processes])
-            note = "  ten times the load" if bursting else ""
+                most = [max(mb, process.memory_info().rss / 1e6) for mb, process in zip(most, processes, strict=True)]
+                time.sleep(3)
+            table.append(most)
+            note = "  the burst" if bursting else ""
             print(f"{minute:>6}", *(f"{mb:>15.0f}" for mb in table[-1]), f"{lag:>10}{note}", flush=True)
         usual.stop()
     grown = [

@@ -7,11 +7,12 @@ from itertools import count, islice
 
 import msgspec
 
-from benchmarks.stream.rig import Pair
 from isyarat.events import Headline, Landmarks, encode
 from isyarat.hands import Packer, unpack
 from isyarat.models.sign.synthesis import sample_signing
 from isyarat.models.sign.words import read_words
+
+Pair = tuple[bytes, bytes]
 
 _PLACEHOLDER = "CAMERA"
 

@@ -11,7 +11,8 @@ from multiprocessing.connection import Connection
 import psutil
 
 from benchmarks.stream import inputs
-from benchmarks.stream.rig import Pair, Rig, cpu_seconds
+from benchmarks.stream.inputs import Pair
+from benchmarks.stream.rig import Rig, cpu_seconds
 from isyarat.events import Sentiment, decode, to_ms
 from isyarat.infra.local.stack import Stack
 from isyarat.infra.settings.core import RedisSettings

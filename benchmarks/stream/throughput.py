@@ -8,7 +8,8 @@ from typing import NamedTuple
 import psutil
 
 from benchmarks.stream import inputs
-from benchmarks.stream.rig import Pair, Rig, cpu_seconds, wait_until
+from benchmarks.stream.inputs import Pair
+from benchmarks.stream.rig import Rig, cpu_seconds, wait_until
 from isyarat.infra.local.stack import Stack
 
 Rates = dict[str, list[float]]

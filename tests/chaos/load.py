@@ -77,19 +77,19 @@ class Camera:
 
 
 class Load(threading.Thread):
-    def __init__(self, bus, seed, cameras=6, headlines_a_second=8, site=None, name="camera"):
-        super().__init__(name=name, daemon=True)
+    def __init__(self, bus, seed, cameras=6, headlines_a_second=8, site=None):
+        super().__init__(daemon=True)
         self.bus, self.site, self.rate = bus, site, headlines_a_second
         self.rng = random.Random(seed)
         scripts = list(samples.CAMERAS)
-        self.cameras = [Camera(f"{name}-{n}", scripts[n % len(scripts)]) for n in range(cameras)]
+        self.cameras = [Camera(f"camera-{n}", scripts[n % len(scripts)]) for n in range(cameras)]
         self.lock, self.done = threading.Lock(), threading.Event()
         self.sent = 0
         self.disorder_until = 0
         self.finished = False
 
     def url(self, number):
-        return f"https://news.example/{self.name}/{number}"
+        return f"https://news.example/story/{number}"
 
     def headlines(self):
         titles = (event.title for _, event in samples.news(datetime.now(UTC)))
