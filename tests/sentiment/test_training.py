@@ -17,6 +17,7 @@ from isyarat.models.training.sentiment.labelled import Row, identity, read_label
 from isyarat.models.training.sentiment.pretrained import load_base
 from isyarat.models.training.sentiment.recipe import Schedule
 from isyarat.models.training.sentiment.splits import make_split, near_copy_test
+from isyarat.models.training.sentiment.student import make_student
 from isyarat.models.training.sentiment.teachers import fit_weights
 
 QUICK = Schedule(learning_rate=5e-3, epochs=2)
@@ -148,6 +149,11 @@ def test_a_student_learns_from_its_teacher_and_sees_no_held_out_row(
     split = make_split(read_labelled(labelled), None, 0.1)
     assert len(taught) > 2 * len(split.train)
     assert not {identity(text) for text in taught} & {identity(row.text) for row in (*split.test, *split.development)}
+
+
+def test_a_base_that_is_small_enough_keeps_its_vocabulary(odd_base):
+    model, tokenizer = load_base(str(odd_base), 0)
+    assert "obligasi" in make_student(model, tokenizer, ["emas"], layers=2, vocabulary=1000).get_vocab()
 
 
 def test_a_teacher_that_saw_the_test_rows_is_refused(run, labelled, trained, odd_base):

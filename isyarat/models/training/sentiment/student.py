@@ -35,6 +35,9 @@ def require_cuttable(model: Any, tokenizer: Any, layers: int) -> None:
 def make_student(model: Any, tokenizer: Any, corpus: Sequence[str], layers: int, vocabulary: int) -> Any:
     """Cut the model in place, and return its new tokenizer. `corpus` is cleaned text."""
     config = model.config
+    if layers == config.num_hidden_layers and len(tokenizer) <= vocabulary:
+        # An earlier student that goes on learning keeps every word that it knows.
+        return tokenizer
     # The lower layers work together as they are; layers picked from all over would have to learn to.
     model.bert.encoder.layer = model.bert.encoder.layer[:layers]
     config.num_hidden_layers = layers
