@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from isyarat.errors import IsyaratError
@@ -13,6 +13,9 @@ MAX_LIST_BYTES = 20_000_000
 _OWN_LIST, _COMMONEST, _RAREST = 50_000_000, 200_000, 1_000
 _ENTRY = re.compile(r'"?(?P<words>[A-Z][A-Z .\'’()-]*?)"?(?:[ \t,;]+"?(?P<count>\d+)"?)?[ \t,;]*')
 _HEADINGS = re.compile(r'"?(WORDS?|KATA)"?([ \t,;]+"?(COUNT|FREQUENCY|FREQ|JUMLAH|FREKUENSI)"?)')
+_TOTAL = re.compile(r'"?(GRAND |SUB ?)?(TOTAL|JUMLAH)( TOTAL| KATA| SEMUA| KESELURUHAN)?[\s\d":.,;]*')
+_COUNTED = re.compile(r'[\t,;]"?\d+"?$')
+_TITLE_LINES = 5
 
 
 def read_words(own_lists: Sequence[Path] = ()) -> dict[str, int]:
@@ -37,12 +40,13 @@ def _read_list(path: Path) -> dict[str, int]:
         raise IsyaratError(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise IsyaratError(f"{path}: not UTF-8 text; save the word list as UTF-8") from error
+    lines = [
+        (number, line, plain)
+        for number, line in enumerate(text.splitlines(), 1)
+        if (plain := (line if line.isascii() else _without_marks(line)).upper().strip(" \t,;-")) and plain[0] != "#"
+    ]
     counts: dict[str, int] = {}
-    for number, line in enumerate(text.splitlines(), 1):
-        plain = line if line.isascii() else _without_marks(line)
-        plain = plain.upper().strip(" \t,;-")
-        if not plain or plain.startswith("#") or _HEADINGS.fullmatch(plain):
-            continue
+    for number, line, plain in _entries(lines):
         entry = _ENTRY.fullmatch(plain) if len(plain) <= 200 else None
         if entry is None:
             raise IsyaratError(f"{path}, line {number}: expected a word, or a word and its count; found {line[:40]!r}")
@@ -52,6 +56,16 @@ def _read_list(path: Path) -> dict[str, int]:
     if not counts:
         raise IsyaratError(f"{path}: the word list is empty")
     return counts
+
+
+def _entries(lines: list[tuple[int, str, str]]) -> Iterator[tuple[int, str, str]]:
+    """Without what a spreadsheet adds: a title above the headings, the headings, and totals."""
+    top = next((place for place, line in enumerate(lines[:_TITLE_LINES]) if _HEADINGS.fullmatch(line[2])), 0)
+    for place, line in enumerate(lines):
+        is_title = place < top and not _COUNTED.search(line[2])
+        # In a frequency list TOTAL and JUMLAH may be words, but the bundled list has both.
+        if not (is_title or _HEADINGS.fullmatch(line[2]) or _TOTAL.fullmatch(line[2])):
+            yield line
 
 
 def _without_marks(text: str) -> str:
