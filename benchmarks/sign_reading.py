@@ -63,7 +63,7 @@ def plain_vote(model: SignModel, frames: Sequence[HandFrame], fps: int) -> str:
     return "".join(letter for letter, _ in groupby(winners))
 
 
-def measure_words(args: argparse.Namespace, words: dict[str, int], speller: Speller) -> None:
+def measure_words(args: argparse.Namespace, words: dict[str, int]) -> None:
     symspell = SymSpell(max_dictionary_edit_distance=2)
     for word, count in words.items():
         symspell.create_dictionary_entry(word, count)
@@ -83,8 +83,9 @@ def measure_words(args: argparse.Namespace, words: dict[str, int], speller: Spel
             paths = [args.data / "landmarks" / f"{file}.csv" for file in files]
             hands = join(gather(path, read_landmarks(path)) for path in paths)
             poses = {letter: hands.points[hands.labels == label] for label, letter in enumerate(LETTERS)}
-            model, rng = SignModel(args.models / f"without-{name}"), np.random.default_rng(args.seed)
-            stage = SignStage(model.probabilities, speller, SignSettings())
+            folder = args.models / f"without-{name}"
+            model, rng = SignModel(folder), np.random.default_rng(args.seed)
+            stage = SignStage(model.probabilities, Speller(words, folder), SignSettings())
             right, delays, named = [], [], []
             for word in [*rng.choice(common, args.words, replace=False).tolist(), *names]:
                 frames = sign_word(word, lambda letter: rng.choice(poses[letter]), rng, fps=fps, pace=pace)  # noqa: B023
@@ -138,9 +139,8 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
     words = read_words()
-    speller = Speller(words)
-    measure_clips(args.data, speller)
-    measure_words(args, words, speller)
+    measure_clips(args.data, Speller(words))
+    measure_words(args, words)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,9 @@ import pytest
 from isyarat.errors import IsyaratError
 from isyarat.infra.settings import load_settings
 from isyarat.models.sign.features import CLASSES
+from isyarat.models.sign.letter_model import LetterModel
+from isyarat.models.sign.model import BUNDLED
+from isyarat.models.sign.poses import read_poses, shape_distances, write_poses
 from isyarat.models.sign.spelling import Speller, to_costs
 from isyarat.models.sign.synthesis import sample_signing
 from isyarat.models.sign.words import read_words
@@ -51,8 +54,35 @@ def test_probabilities_reach_past_two_edits():
     assert speller().rank(signs("PE", r, "ATU", r, "A", n))[0] == "PERATURAN"
 
 
+def test_a_word_is_found_with_many_letters_misread_and_one_missed():
+    n, r = {"A": 0.6, "N": 0.2}, {"H": 0.6, "R": 0.2}
+    assert speller().rank(signs("PE", r, "TA", n, "DI", n, "GA", n))[0] == "PERTANDINGAN"
+    assert speller().rank(signs("PE", r, "T", n, "DI", n, "GA", n))[0] == "PERTANDINGAN"
+
+
+@pytest.mark.parametrize("name", ["HANIFA", "FARHANA", "DANIAR", "YANUAR"])
+def test_one_doubtful_sign_does_not_throw_a_names_other_letters_open(name):
+    assert speller().rank(signs(name[0], {name[1]: 0.6}, name[2:], sure=0.93))[0] == name
+
+
+def test_like_letters_come_from_the_models_own_poses(tmp_path):
+    poses = read_poses(BUNDLED)
+    write_poses(tmp_path, {"A": poses["A"], "B": poses["B"], "W": poses["B"] * np.float32([-1, 1, 1])})
+    apart = shape_distances(tmp_path)
+    assert apart[1, 22] < 0.01 < 0.3 < apart[0, 1] < apart[0, 2] == np.inf
+    assert Speller({"KABAR": 100_000, "KALAR": 200_000}, tmp_path).rank(signs("KAWAR", sure=0.8))[0] == "KABAR"
+
+
+def test_the_letter_model_gives_probabilities_and_prefers_what_it_has_seen():
+    model = LetterModel(["KABAR", "KABUR", "BARU"])
+    following = [model.costs(f"KAB{letter}")[3] for letter in CLASSES[:-1]] + [model.costs("KAB")[3]]
+    assert np.exp(np.negative(following)).sum() == pytest.approx(1)
+    assert sum(model.costs("KABARU")) < sum(model.costs("URABAK"))
+
+
 def test_a_rejected_pose_may_be_a_letter_or_nothing():
     assert speller().rank(signs("TE", {"NONE": 0.6, "R": 0.3}, "IMA"))[0] == "TERIMA"
+    assert speller().rank(signs("KAEBA", {"NONE": 0.6, "R": 0.3}, sure=0.95))[0] == "KABAR"
     assert speller().rank(signs({"NONE": 0.99}, "APA", {"NONE": 0.99}))[0] == "APA"
 
 
@@ -70,6 +100,8 @@ def test_the_operators_list_teaches_new_words(tmp_path):
         "\ufeffcikoneng\r\n\r\n  Kafé-kafé \r\n",
         "# places\ncikoneng 5\nkafekafe\t5",
         'kata;jumlah\n"Cikoneng";7\nkafe-kafe;7\n;\n',
+        "Daftar tempat: Jabar 2026;\n;\nKata;Jumlah\ncikoneng;7\nkafekafe;7\nTotal;14\n",
+        "cikoneng,1\nkata,jumlah\nkafekafe,1\nJumlah kata:,12.000\n",
         "cikoneng,\u00a0\nkafe\u200bkafe,",
     ],
 )

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from isyarat.errors import IsyaratError
-from isyarat.models.sign.features import LETTERS, Floats
+from isyarat.models.sign.features import CLASSES, LETTERS, Floats
 from isyarat.models.sign.model import BUNDLED, POSES_FILE
 
 _STEPS = 100
@@ -32,3 +32,17 @@ def average_poses() -> dict[str, Floats]:
     """Each letter's average hand, 21 by 3, as MediaPipe would give it in the middle of a square picture."""
     poses = read_poses(BUNDLED)
     return {letter: poses[letter][0] * np.float32(0.13) + np.array([0.5, 0.5, 0], np.float32) for letter in LETTERS}
+
+
+def shape_distances(folder: Path) -> Floats:
+    """How far apart each two classes' typical hands lie, once turned and mirrored to fit: 0 to 1.4, or infinite."""
+    poses = read_poses(folder)
+    known = [label for label, letter in enumerate(LETTERS) if letter in poses]
+    # As complex numbers, a turn is a factor and a mirror is the conjugate.
+    hands = np.array([poses[LETTERS[label]][0] @ [1, 1j, 0] for label in known])
+    hands /= np.linalg.norm(hands, axis=1, keepdims=True)
+    fit = np.maximum(abs(hands @ hands.conj().T), abs(hands @ hands.T))
+    distances = np.full((len(CLASSES), len(CLASSES)), np.inf, np.float32)
+    distances[np.ix_(known, known)] = np.sqrt(np.maximum(2 - 2 * fit, 0))
+    np.fill_diagonal(distances[:-1, :-1], 0)
+    return distances

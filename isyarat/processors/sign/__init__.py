@@ -8,5 +8,5 @@ from isyarat.processors.sign.stage import SignStage
 
 
 def build(settings: Settings) -> SignStage:
-    speller = Speller(read_words(settings.sign.word_lists))
+    speller = Speller(read_words(settings.sign.word_lists), settings.sign.model)
     return SignStage(SignModel.from_settings(settings).probabilities, speller, settings.sign)
