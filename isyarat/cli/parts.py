@@ -5,6 +5,7 @@ import sys
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from isyarat.errors import IsyaratError
 from isyarat.infra import health
@@ -93,7 +94,7 @@ class RoleThread(Part):
         """`checks_in` says that it reports to `health` under its own name."""
         self.name, self._checks_in = name, checks_in
         self._stop = threading.Event()
-        self._call = lambda: work(settings, bus, self._stop)
+        self._call = partial(work, settings, bus, self._stop)
         self._thread = threading.Thread()
         self._returned = False
 

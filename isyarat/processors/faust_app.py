@@ -62,7 +62,7 @@ class BatchApp(faust.App):
         """They are for tables, and would be left in the user's folder."""
 
     @cached_property
-    def _fetcher(self) -> mode.Service:
+    def _fetcher(self) -> Any:
         """Nothing fetches in the background: the agent's channel does it."""
         return mode.Service(loop=self.loop)
 

@@ -119,7 +119,7 @@ def test_bad_input_is_refused_before_any_training(isyarat):
 
 def test_sweep_runs_the_eight_experiments(isyarat):
     files = [save(f"{split}.csv", some(LETTERS[:6]), 4, split) for split in ("train", "validation", "test")]
-    lines = isyarat("sweep", "sign", *files, "--trials", 1, "--epochs", 3)
+    lines = isyarat("sweep", "sign", *files, "--trials", 2, "--epochs", 3)
     assert [(line["data"], line["rows"]) for line in lines] == [("plain", 24)] * 4 + [("augmented", 48)] * 4
     assert (lines[2]["model"], lines[2]["accuracy"]) == ("SVM", 1)
     assert len(list(Path("sign-sweep").glob("*-curves.png"))) == 4

@@ -79,7 +79,7 @@ def local_stack(
         own = Addresses(
             no_kafka=not use_kafka,
             brokers=[stack.kafka.address] if stack.kafka else [],
-            redis_url=stack.redis and stack.redis.url,
+            redis_url=stack.redis.url if stack.redis else None,
         )
         _write_private(
             folder / "ports.json",
