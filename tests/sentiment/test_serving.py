@@ -92,7 +92,7 @@ def test_bundled_model_is_accurate_and_calibrated(model, shared):
     rows = read_labelled(shared / "headlines/cnbc/90-10-test.csv")
     scores = figures(model.predict([row.text for row in rows]), rows)
     assert scores["accuracy"] >= 0.875
-    assert scores["calibration_error"] <= 0.03
+    assert scores["calibration_error"] <= 0.035
     assert count_trained_on(BUNDLED, rows) == 0
 
 

@@ -15,6 +15,7 @@ _HEADS = {
     "xlm-roberta": ("classifier.dense", "classifier.out_proj"),
 }
 _LOWEST_GELU = -0.17
+_HEADROOM = 1.25
 
 
 def fits(config: Any) -> bool:
@@ -34,6 +35,7 @@ def first_position(config: Any) -> int:
 class Level(NamedTuple):
     mean: Array
     spread: Array
+    bound: float  # of the levelled values, with room to spare
 
 
 class _Stream(NamedTuple):
@@ -60,13 +62,16 @@ def measure_levels(model: Any, tokens: Sequence[Sequence[int]]) -> dict[str, Lev
         hook.remove()
     levels = {}
     for name, found in outputs.items():
-        deviation, mean = torch.std_mean(torch.cat(found), dim=0)
-        levels[name] = Level(mean.numpy(), (deviation / deviation.median()).clamp(min=1).sqrt().numpy())
+        values = torch.cat(found)
+        deviation, mean = torch.std_mean(values, dim=0)
+        spread = (deviation / deviation.median()).clamp(min=1).sqrt()
+        levels[name] = Level(mean.numpy(), spread.numpy(), _HEADROOM * ((values - mean) / spread).abs().max().item())
     return levels
 
 
 class BertGraph:
-    def __init__(self, graph: Graph, model: Any, levels: dict[str, Level]) -> None:
+    def __init__(self, graph: Graph, model: Any, levels: dict[str, Level], *, fixed_scales: bool) -> None:
+        self._fixed_scales = fixed_scales and graph.device == "cpu"
         self._graph = graph
         self._levels = levels
         self._config = model.config
@@ -122,8 +127,11 @@ class BertGraph:
     def _read(self, x: _Stream, name: str) -> str:
         """A dense layer on the levelled stream, with weights that undo the levelling."""
         g, weight = self._graph, self._arrays[f"{name}.weight"]
-        bias = g.floats(f"{name}.bias", self._arrays[f"{name}.bias"] + weight @ x.level.mean)
-        return g.op("Add", g.product(x.levelled, name, (weight * x.level.spread).T), bias)
+        matrix, bias = (weight * x.level.spread).T, self._arrays[f"{name}.bias"] + weight @ x.level.mean
+        if self._fixed_scales:
+            return g.bounded_dense(x.levelled, name, matrix, bias, x.level.bound)
+        added = g.floats(f"{name}.bias", bias)
+        return g.op("Add", g.product(x.levelled, name, matrix), added)
 
     def _normalise(self, x: str, name: str) -> _Stream:
         g, epsilon, level = self._graph, self._config.layer_norm_eps, self._levels[name]

@@ -34,6 +34,8 @@ BATCH_SIZES = (1, 3, 64)
 EXACT = 2e-3
 # The most probability that rounding may move from one label to another, on average over the texts.
 ROUNDED = 0.02
+# Fixed scales are quicker than one for each token, and are kept if they move no more than this.
+UNNOTICED = 0.005
 
 _PROBES = (
     "IHSG Ditutup Menguat 1,2%, Saham Bank Jadi Penopang",
@@ -147,8 +149,10 @@ def export(
 
         if precision != "float32":
             rounded = replace(manifest, precision="int8")
-            write(draft, rounded)
-            moved = _moved(SentimentModel(draft).logits(cleaned), expected, labels)
+            for fixed_scales in (True, False):
+                write(draft, rounded, fixed_scales=fixed_scales)
+                if (moved := _moved(SentimentModel(draft).logits(cleaned), expected, labels)) <= UNNOTICED:
+                    break
             log.info("int8 moves %.2f%% of the probability, on %d texts", 100 * moved, len(texts))
             if moved <= ROUNDED:
                 manifest = rounded
@@ -170,17 +174,19 @@ def export(
     return manifest
 
 
-def _writer(model: Any, tokenizer: Any, examples: list[list[int]]) -> Callable[[Path, Manifest], None]:
+def _writer(model: Any, tokenizer: Any, examples: list[list[int]]) -> Callable[..., None]:
     traced = None if bert_graph.fits(model.config) else traced_graph.trace(model, examples[0])
     levels = bert_graph.measure_levels(model, examples) if traced is None else {}
 
-    def write(folder: Path, manifest: Manifest) -> None:
+    def write(folder: Path, manifest: Manifest, *, fixed_scales: bool = False) -> None:
         weights = WeightFile(folder / WEIGHTS)
         for device in get_args(Device):
             # Not every architecture survives float16, so a traced one keeps float32 on a GPU.
             graph = Graph(weights, device, manifest.precision, half=device == "cuda" and traced is None)
             if traced is None:
-                logits = bert_graph.BertGraph(graph, model, levels).logits(manifest.max_tokens)
+                logits = bert_graph.BertGraph(graph, model, levels, fixed_scales=fixed_scales).logits(
+                    manifest.max_tokens
+                )
             else:
                 logits = traced_graph.copy_into(graph, traced)
             graph.save(logits, folder / GRAPHS[device])

@@ -100,6 +100,16 @@ class Graph:
         product = self.op("MatMulIntegerToFloat", levels, weights, step, scale, zero, domain=MICROSOFT)
         return self.op("Mul", product, peak)
 
+    def bounded_dense(self, x: str, name: str, matrix: Array, bias: Array, bound: float) -> str:
+        """`x @ matrix + bias`, with one fixed scale for an `x` within ±`bound`: coarser, but in fewer passes."""
+        added = self.constant(f"{name}.bias", bias)
+        rounded, scales = _round(matrix, WEIGHT_LIMIT, axis=0)
+        weights, scale = self.constant(name, rounded), self.constant(f"{name}.scale", scales[0])
+        step, zero = self.number(bound / 127), self.constant("zero(128)", np.array(128, np.uint8))
+        # ONNX Runtime merges the repeats of this node.
+        levels = self.op("QuantizeLinear", x, step, zero)
+        return self.op("MatMulIntegerToFloat", levels, weights, step, scale, zero, "", added, domain=MICROSOFT)
+
     def _quantise(self, x: str, lowest: float | None) -> tuple[str, str, str, str]:
         """Each token gets its own scale. Stock int8 takes one from the whole batch, so neighbours sway a result."""
         if lowest is None:
