@@ -91,8 +91,8 @@ def test_real_headlines_are_bit_for_bit_alike_at_any_batch_size(shared):
 def test_bundled_model_is_accurate_and_calibrated(model, shared):
     rows = read_labelled(shared / "headlines/cnbc/90-10-test.csv")
     scores = figures(model.predict([row.text for row in rows]), rows)
-    assert scores["accuracy"] >= 0.875
-    assert scores["calibration_error"] <= 0.035
+    assert scores["accuracy"] >= 0.885
+    assert scores["calibration_error"] <= 0.03
     assert count_trained_on(BUNDLED, rows) == 0
 
 
