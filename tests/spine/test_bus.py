@@ -108,7 +108,9 @@ def test_a_topic_that_a_stranger_made_gets_the_brokers_time_and_keeps_its_retent
     monkeypatch.setenv("ISYARAT_KAFKA_PREFIX", prefix := stack.settings.kafka.prefix + "x.")
     settings = load_settings()
     with admin_client(settings) as admin, closing(KafkaProducer(bootstrap_servers=settings.kafka.brokers)) as theirs:
-        admin.create_topics({prefix + "headlines": {"num_partitions": 2}}, wait_for_metadata=True)
+        admin.create_topics(
+            {prefix + "headlines": {"num_partitions": 2, "configs": {"retention.ms": "-1"}}}, wait_for_metadata=True
+        )
         theirs.send(prefix + "headlines", b"{}", timestamp_ms=0).get(30)
         ensure_topics(settings)
         wanted = {prefix + "headlines": topics(settings)["headlines"]}

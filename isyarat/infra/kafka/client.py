@@ -4,6 +4,8 @@ import logging
 import ssl
 from typing import Any
 
+from kafka.errors import KafkaTimeoutError, RequestTimedOutError
+
 from isyarat.errors import IsyaratError
 from isyarat.infra.settings.core import KafkaSettings
 
@@ -44,7 +46,9 @@ class _LastRefusal(logging.Filter):
 
     def filter(self, record: logging.LogRecord) -> bool:
         if record.msg == "Bootstrap connection to %s failed: %s (backoff %.2f secs)" and isinstance(record.args, tuple):
-            self.cause = record.args[1]
+            # The last attempt is cut short by the deadline, which says nothing of why the others failed.
+            cut_short = isinstance(record.args[1], RequestTimedOutError | KafkaTimeoutError)
+            self.cause = self.cause if cut_short and self.cause else record.args[1]
         return logging.getLogger("kafka").isEnabledFor(record.levelno)
 
 
@@ -55,6 +59,7 @@ logging.getLogger("kafka.net.manager").setLevel(logging.WARNING)
 
 def unreachable(settings: KafkaSettings, error: Exception) -> str:
     cause = _refusal.cause if "bootstrap" in str(error) else None
+    _refusal.cause = None
     return (
         f"cannot reach Kafka at {', '.join(settings.brokers)} ({cause or error}); "
         "check `kafka.brokers`, and the TLS and SASL settings"
