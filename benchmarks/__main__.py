@@ -22,7 +22,7 @@ from isyarat.models.sentiment import BUNDLED
 from isyarat.models.training.sentiment.labelled import read_unlabelled
 
 DATA = Path("../shared/data")
-PARTS = ("start", "inference", "camera", "headlines", "frames", "scaling", "capacity", "live")
+PARTS = ("inference", "camera", "headlines", "frames", "start", "scaling", "capacity", "live")
 
 
 def start_times(scratch: Path, repeats: int) -> dict[str, list[float]]:

@@ -1,6 +1,6 @@
 """How fast headline files are read, beside the usual way in Python, and whether memory grows with them.
 
-python benchmarks/files.py [ROWS]
+python -m benchmarks.files [ROWS]
 """
 
 import csv
