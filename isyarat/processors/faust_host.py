@@ -5,6 +5,7 @@ can resume before it has sought, which skips input, and acks stall for good at a
 """
 
 import asyncio
+import gc
 import threading
 import time
 from collections.abc import Callable
@@ -30,6 +31,8 @@ _STOP_WAIT_S = 10
 def run(pipeline: str, settings: Settings, bus: Bus, stop: threading.Event) -> None:
     threading.excepthook = _unless_cancelled
     with closing(Worker(pipeline, settings, bus)) as worker, ThreadPoolExecutor(1, "worker") as thread:
+        # Word lists and libraries stay for good; a full collection would walk them all, and hold up a batch.
+        gc.freeze()
         uvloop.run(_Host(worker, thread).serve(pipeline, settings, stop))
 
 
