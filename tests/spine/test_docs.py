@@ -35,7 +35,7 @@ def test_settings(page, text, tmp_path):
     assert isinstance(load_settings(tmp_path / "isyarat.toml", {}), Settings)
 
 
-@found(r"(?m)^(?:\$ |.*\| )?isyarat ([a-z][^|>#\n]*)")
+@found(r"(?m)^(?:\$ |\w.*\| )?isyarat ([a-z][^|>#\n]*)")
 def test_commands(page, text):
     argv = shlex.split(text)
     assert callable(build_parser(argv).parse_args(argv).run)
