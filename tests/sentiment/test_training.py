@@ -162,6 +162,12 @@ def test_a_teacher_that_saw_the_test_rows_is_refused(run, labelled, trained, odd
     assert "rows held out here" in errors
 
 
+def test_a_base_that_saw_the_test_rows_is_refused(run, labelled, trained):
+    status, _, errors = run("train", "sentiment", labelled, "--base", trained / "pytorch", "--test-share", 0.4)
+    assert status == 1
+    assert "rows held out here" in errors
+
+
 def test_restating_swaps_tickers_and_direction_words_but_not_ordinary_words():
     augmenter = Augmenter(["bumi naik"], [], ["BUMI", "ANTM"], seed=0)
     of_issuer, of_earth = (

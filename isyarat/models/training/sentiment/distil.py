@@ -18,10 +18,10 @@ from isyarat.models.sentiment.cleaning import Cleaning, clean, has_words
 from isyarat.models.sentiment.model import to_probabilities
 from isyarat.models.training.sentiment.augment import Augmenter
 from isyarat.models.training.sentiment.export import require_vacant
-from isyarat.models.training.sentiment.finetune import examples, publish
+from isyarat.models.training.sentiment.finetune import examples, load_unseen_base, publish
 from isyarat.models.training.sentiment.labelled import Row
 from isyarat.models.training.sentiment.loop import Examples, fit
-from isyarat.models.training.sentiment.pretrained import load_base, tokenise
+from isyarat.models.training.sentiment.pretrained import tokenise
 from isyarat.models.training.sentiment.progress import progress
 from isyarat.models.training.sentiment.recipe import Schedule, Student
 from isyarat.models.training.sentiment.splits import Split, near_copy_test
@@ -53,7 +53,7 @@ def distil(
     teachers = [SentimentModel(folder, device=chosen.device, threads=chosen.threads) for folder in teacher_folders]
     for folder in teacher_folders:
         require_unseen(folder, split)
-    model, tokenizer = load_base(student.base, schedule.seed)
+    model, tokenizer = load_unseen_base(student.base, split, schedule.seed)
     require_cuttable(model, tokenizer, student.layers)
 
     is_held_out = near_copy_test([*split.development, *split.test])

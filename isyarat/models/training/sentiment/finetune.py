@@ -15,12 +15,13 @@ from isyarat.models.sentiment.cleaning import Cleaning
 from isyarat.models.training import report
 from isyarat.models.training.sentiment import evaluate
 from isyarat.models.training.sentiment.export import export, require_vacant
-from isyarat.models.training.sentiment.labelled import Row, record_trained_on
+from isyarat.models.training.sentiment.labelled import TRAINED_ON, Row, record_trained_on
 from isyarat.models.training.sentiment.loop import CHECKPOINT, Examples, fit
 from isyarat.models.training.sentiment.pretrained import CLEANING_KEY, load_base, tokenise
 from isyarat.models.training.sentiment.progress import progress
 from isyarat.models.training.sentiment.recipe import Schedule
 from isyarat.models.training.sentiment.splits import Split, jaccard
+from isyarat.models.training.sentiment.teachers import require_unseen
 
 log = logging.getLogger(__name__)
 
@@ -37,11 +38,23 @@ def train(split: Split, base: str, cleaning: Cleaning, schedule: Schedule, out: 
 def fine_tune(
     split: Split, base: str, cleaning: Cleaning, schedule: Schedule, out: Path
 ) -> tuple[Any, Any, list[dict[str, float]]]:
-    model, tokenizer = load_base(base, schedule.seed)
+    model, tokenizer = load_unseen_base(base, split, schedule.seed)
     log.info("%s", ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in describe(split, tokenizer).items()))
     training, development = (examples(model, tokenizer, rows, cleaning) for rows in (split.train, split.development))
     with progress("training") as advance:
         return model, tokenizer, fit(model, training, development, schedule, out, advance)
+
+
+def load_unseen_base(base: str, split: Split, seed: int) -> tuple[Any, Any]:
+    if earlier := _earlier_model(base):
+        require_unseen(earlier, split)
+    return load_base(base, seed)
+
+
+def _earlier_model(base: str) -> Path | None:
+    """The folder of one of our own runs, if the base is its checkpoint."""
+    checkpoint = Path(base).absolute()
+    return checkpoint.parent if checkpoint.is_dir() and (checkpoint.parent / TRAINED_ON).exists() else None
 
 
 def examples(model: Any, tokenizer: Any, rows: Sequence[Row], cleaning: Cleaning) -> Examples:
@@ -75,7 +88,7 @@ def publish(
     setattr(model.config, CLEANING_KEY, cleaning)
     model.save_pretrained(out / PYTORCH)
     tokenizer.save_pretrained(out / PYTORCH)
-    record_trained_on(out, split.train)
+    record_trained_on(out, split.train, _earlier_model(recipe["base"]))
     export(model, tokenizer, out, labels=LABELS, cleaning=cleaning, calibration=split.development)
 
     served = SentimentModel(out)

@@ -43,8 +43,11 @@ def identity(text: str) -> str:
     return hashlib.sha256(re.sub(r"[\W\d_]+", "", text.casefold()).encode()).hexdigest()[:16]
 
 
-def record_trained_on(folder: Path, rows: Sequence[Row]) -> None:
-    (folder / TRAINED_ON).write_text("".join(sorted({f"{identity(row.text)}\n" for row in rows})))
+def record_trained_on(folder: Path, rows: Sequence[Row], earlier: Path | None = None) -> None:
+    """`earlier` is the model that this one went on from, whose rows it has therefore learnt too."""
+    inherited = (earlier / TRAINED_ON).read_text().split() if earlier else []
+    learnt = {*inherited, *(identity(row.text) for row in rows)}
+    (folder / TRAINED_ON).write_text("".join(f"{one}\n" for one in sorted(learnt)))
 
 
 def count_trained_on(folder: Path, rows: Sequence[Row]) -> int | None:

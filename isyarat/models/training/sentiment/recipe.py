@@ -22,7 +22,7 @@ class Schedule:
 
 @dataclass(frozen=True)
 class Student:
-    """The defaults are the bundled model's. `augment` counts the texts made up for each training row."""
+    """The defaults made the bundled model's first round. `augment` counts the texts made up for each training row."""
 
     base: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     layers: int = 6
