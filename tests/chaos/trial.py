@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from isyarat.events import DeadLetter
+from tests.camera.opencv import opencv
 from tests.chaos.cluster import Cluster
 from tests.chaos.faults import catalogue
 from tests.chaos.load import Load, Site
@@ -119,8 +120,7 @@ class Trial(ExitStack):
 
 
 def _film_an_empty_room(file):
-    import cv2
-
+    cv2 = opencv()
     video = cv2.VideoWriter(str(file), cv2.VideoWriter_fourcc(*"MJPG"), 10, (64, 48))
     for _ in range(100):
         video.write(np.zeros((48, 64, 3), np.uint8))
