@@ -1,13 +1,14 @@
 """How to reach the cluster, said once for both client libraries."""
 
 import logging
+import re
 import ssl
 from typing import Any
 
-from kafka.errors import KafkaTimeoutError, RequestTimedOutError
-
 from isyarat.errors import IsyaratError
 from isyarat.infra.settings.core import KafkaSettings
+
+_TELLING = re.compile("authentication|sasl|certificate|refused", re.IGNORECASE)
 
 
 def tls_context(settings: KafkaSettings) -> ssl.SSLContext | None:
@@ -46,9 +47,8 @@ class _LastRefusal(logging.Filter):
 
     def filter(self, record: logging.LogRecord) -> bool:
         if record.msg == "Bootstrap connection to %s failed: %s (backoff %.2f secs)" and isinstance(record.args, tuple):
-            # The last attempt is cut short by the deadline, which says nothing of why the others failed.
-            cut_short = isinstance(record.args[1], RequestTimedOutError | KafkaTimeoutError)
-            self.cause = self.cause if cut_short and self.cause else record.args[1]
+            # Some attempts end in a bare timeout or disconnect, which must not hide what the others were told.
+            self.cause = max(record.args[1], self.cause, key=lambda cause: bool(_TELLING.search(str(cause))))
         return logging.getLogger("kafka").isEnabledFor(record.levelno)
 
 
