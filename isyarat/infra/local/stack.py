@@ -1,7 +1,6 @@
 """The servers that the settings do not name, started in the data folder and stopped afterwards."""
 
 import fcntl
-import logging
 import threading
 import time
 from collections.abc import Iterator
@@ -21,8 +20,6 @@ from isyarat.infra.local.jars import kafka_jars
 from isyarat.infra.local.kafka_server import KafkaServer
 from isyarat.infra.local.redis_server import RedisServer
 from isyarat.infra.settings import Settings
-
-log = logging.getLogger(__name__)
 
 
 @dataclass
