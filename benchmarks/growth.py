@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.timing import cpu_seconds
 from isyarat.infra.local.stack import local_stack
 from isyarat.infra.settings import load_settings
 from isyarat.models.sign.synthesis import sample_signing
@@ -56,13 +57,13 @@ def main() -> None:
                     file = Path(folder, f"{kind}.csv")
                     file.write_text(sequence(count) if kind == "sequence" else some_rows(getattr(args, kind), count))
                     words = [word.format(input=file, out=tempfile.mkdtemp(dir=folder)) for word in command.split()]
-                    before = sum(os.times()[2:4])
+                    before = cpu_seconds()
                     done = subprocess.run(
                         [sys.executable, "-m", "isyarat", *words], env=os.environ | env, capture_output=True, text=True
                     )
                     if done.returncode:
                         sys.exit(done.stderr)
-                    costs.append(sum(os.times()[2:4]) - before)
+                    costs.append(cpu_seconds() - before)
                 name = command.partition(" --trials")[0].partition(" --base")[0].replace(" {input}", "")
                 print(f"| `{name}` | {rows:,} of {kind} | {costs[0]:.1f} | {costs[1]:.1f} |", flush=True)
 

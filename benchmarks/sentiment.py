@@ -9,12 +9,10 @@ Needs the train extra.
 import argparse
 import itertools
 import logging
-import resource
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -26,6 +24,7 @@ import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from transformers import BertConfig, BertForSequenceClassification
 
+from benchmarks.timing import cpu_seconds
 from isyarat.cli.output import Printer
 from isyarat.models.runtime import open_session
 from isyarat.models.sentiment import BUNDLED, SentimentModel
@@ -36,11 +35,6 @@ from isyarat.models.training.sentiment.pretrained import load_classifier
 
 BATCH = 32
 Work = Callable[[Sequence[str]], object]
-
-
-def cpu_seconds() -> float:
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def batched(folder: Path, cleaning: Cleaning, run: Callable[[Any, Any], object]) -> Work:
