@@ -17,7 +17,7 @@ import msgspec
 from msgspec.structs import replace
 
 from isyarat.events import Headline, Mention, Sentiment, Tick, from_ms
-from isyarat.infra.headline_files import read_headlines
+from isyarat.infra.files.headlines import read_headlines
 from isyarat.infra.settings import Settings
 from isyarat.models.companies import load_companies
 from isyarat.models.scorer import HeadlineScorer

@@ -2,15 +2,13 @@
 
 import argparse
 import logging
-import queue
-import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from isyarat.errors import IsyaratError
 from isyarat.events import Headline
-from isyarat.infra.headline_files import read_headlines
-from isyarat.infra.tables import is_live, name_of, refuse
+from isyarat.infra.files.headlines import read_headlines
+from isyarat.infra.files.streams import is_live, name_of, with_pauses
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +31,7 @@ def read_batches(paths: Sequence[Path], size: int, *, skip_bad_rows: bool = Fals
     headlines = read_all(paths, skip_bad_rows=skip_bad_rows)
     batch: list[Headline] = []
     try:
-        for headline in _with_pauses(headlines, size) if any(map(is_live, paths)) else headlines:
+        for headline in with_pauses(headlines, size) if any(map(is_live, paths)) else headlines:
             if headline:
                 batch.append(headline)
             if batch and (not headline or len(batch) == size):
@@ -48,36 +46,10 @@ def read_batches(paths: Sequence[Path], size: int, *, skip_bad_rows: bool = Fals
 
 
 def read_all(paths: Sequence[Path], *, skip_bad_rows: bool) -> Iterator[Headline]:
-    on_bad_row = (lambda error: log.warning("skipped %s", error)) if skip_bad_rows else refuse
+    on_bad_row = (lambda error: log.warning("skipped %s", error)) if skip_bad_rows else None
     for path in paths:
         headline = None
         for headline in read_headlines(path, on_bad_row):
             yield headline
         if headline is None:
             log.warning("%s holds no headlines", name_of(path))
-
-
-def _with_pauses(headlines: Iterator[Headline], ahead: int) -> Iterator[Headline | None]:
-    """The same headlines, with None wherever the next one is slow to come."""
-    ready: queue.Queue[Headline | Exception | None] = queue.Queue(ahead)
-
-    def read() -> None:
-        try:
-            for headline in headlines:
-                ready.put(headline)
-            ready.put(None)
-        except Exception as error:
-            ready.put(error)
-
-    threading.Thread(target=read, name="read", daemon=True).start()
-    while True:
-        try:
-            item = ready.get(timeout=0.002)
-        except queue.Empty:
-            yield None
-            item = ready.get()
-        if item is None:
-            return
-        if isinstance(item, Exception):
-            raise item
-        yield item

@@ -8,8 +8,8 @@ from contextlib import closing
 from isyarat.cli.headline_input import add_files, chosen_files, read_batches
 from isyarat.errors import IsyaratError
 from isyarat.events import CAMERA_NAME
+from isyarat.infra.files.streams import name_of
 from isyarat.infra.settings import Settings
-from isyarat.infra.tables import name_of
 
 log = logging.getLogger(__name__)
 

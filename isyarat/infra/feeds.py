@@ -4,18 +4,14 @@ import codecs
 import html
 import io
 import re
-from collections.abc import Iterator
 from datetime import datetime
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 from xml.etree import ElementTree
 
 import feedparser
 
-from isyarat.errors import IsyaratError
 from isyarat.events import MAX_TITLE, MAX_URL, Headline
-from isyarat.infra.dates import parse_date
-from isyarat.infra.tables import OnBadRow
 from isyarat.infra.urls import is_web_url
 
 MAX_FEED_BYTES = 5_000_000
@@ -121,22 +117,3 @@ def _web_address(link: str, base: str) -> str | None:
     except ValueError:
         return None
     return url if is_web_url(url) and len(url) <= MAX_URL else None
-
-
-def read_saved_feed(stream: IO[bytes], name: str, on_bad_row: OnBadRow) -> Iterator[Headline]:
-    body = stream.read(MAX_FEED_BYTES + 1)
-    if len(body) > MAX_FEED_BYTES:
-        raise IsyaratError(f"{name}: a feed may have {MAX_FEED_BYTES:,} bytes; for more, use CSV or JSON Lines")
-    try:
-        items, whole = parse_feed(body)
-    except (ValueError, OverflowError, LookupError) as error:
-        raise IsyaratError(f"{name}: {error}") from error
-    for number, item in enumerate(items, 1):
-        try:
-            headline = to_headline(item, parse_date(item.date) if item.date else None)
-        except ValueError as error:
-            on_bad_row(IsyaratError(f"{name}, item {number}: {error}"))
-        else:
-            yield headline
-    if not whole:
-        raise IsyaratError(f"{name}: the feed is cut short after item {len(items)}")

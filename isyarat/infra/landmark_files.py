@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 
 from isyarat.errors import IsyaratError
 from isyarat.hands import HandFrame, pause
-from isyarat.infra.tables import Row, name_of, read_rows
+from isyarat.infra.files.rows import Row
+from isyarat.infra.files.streams import name_of
+from isyarat.infra.files.tables import read_rows
 
 COORDINATES = tuple(f"{axis}{point}" for point in range(21) for axis in "xyz")
 

@@ -14,7 +14,7 @@ from isyarat.errors import IsyaratError
 from isyarat.events import Headline
 from isyarat.identity import headline_id
 from isyarat.infra.bus import Publisher
-from isyarat.infra.tables import can_reread, read_rows
+from isyarat.infra.files.tables import read_rows
 from isyarat.producers.sending import send_surely
 
 
@@ -57,8 +57,8 @@ def replay_headlines(
 
 
 def holds_landmarks(path: Path) -> bool:
-    """What cannot be read twice is taken for headlines."""
-    if not can_reread(path):
+    """Standard input and pipes cannot be read twice, and are taken for headlines."""
+    if str(path) == "-" or not path.is_file():
         return False
     try:
         with closing(read_rows(path, {"x0": ["x0"], "y0": ["y0"]}, ["x0", "y0"])) as rows:

@@ -46,6 +46,12 @@ def test_classify_prints_what_came_before_a_bad_row_and_no_formula(cli):
     )
 
 
+def test_american_dates_on_standard_input_are_refused_before_any_is_printed(cli):
+    done = cli("classify", input="title,date\n" + "Laba Naik,3/4/2024\n" * 5_000 + "Rugi,3/14/2024\n", check=False)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "line 5002: `3/14/2024` puts the month first" in done.stderr
+
+
 def test_classify_answers_a_slow_pipe_line_by_line():
     command = [sys.executable, "-m", "isyarat", "classify"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:

@@ -2,10 +2,12 @@ import csv
 import gzip
 import io
 import json
+import os
 import tracemalloc
 import zipfile
 from contextlib import suppress
 from datetime import datetime, time
+from itertools import islice
 from pathlib import Path
 
 import openpyxl
@@ -16,8 +18,9 @@ from hypothesis import strategies as st
 from isyarat.errors import IsyaratError
 from isyarat.events import WIB
 from isyarat.infra.feeds import MAX_FEED_BYTES, clean_title
-from isyarat.infra.headline_files import read_headlines
-from isyarat.infra.tables import read_rows
+from isyarat.infra.files import date_order
+from isyarat.infra.files.headlines import read_headlines
+from isyarat.infra.files.tables import read_rows
 
 FIRST, SECOND = "Laba Contoh Naik 5,2%, Saham Menguat", '"Kami Siap" Kata Direktur'
 EXPECTED = [(FIRST, datetime(2024, 1, 2, tzinfo=WIB)), (SECOND, None)]
@@ -154,6 +157,31 @@ def test_a_date_column_as_people_name_it(name):
     assert read("a.txt", f"Judul Artikel;{name}\nA;02/01/2024\n") == [("A", EXPECTED[0][1])]
 
 
+@pytest.mark.parametrize(
+    ("header", "cells", "expected"),
+    [
+        ("Tanggal (UTC)", "02/01/2024 03:00", "03:00Z"),
+        ("published_utc", "2024-01-02 03:00", "03:00Z"),
+        ("Tanggal [WITA]", "2 Januari 2024 11.00", "03:00Z"),
+        ("Date (GMT-5)", "45293.5", "17:00Z"),
+        ("Tanggal;Jam UTC+05:30", "02/01/2024;08.30", "03:00Z"),
+        ("Tanggal (UTC)", "02/01/2024 10:00 WIB", "03:00Z"),
+        ("Tanggal (dd/mm/yyyy);Jam (24 jam)", "02/01/2024;10.00", "03:00Z"),
+        ("Date (mm/dd/yyyy)", "2024-01-02 10:00", "03:00Z"),
+        ("Tanggal (diubah);Tanggal", "05/01/2024;02/01/2024 10:00", "03:00Z"),
+    ],
+)
+def test_a_heading_may_carry_a_note_or_the_zone(header, cells, expected):
+    assert read("a.csv", f"Judul (ID);{header}\nA;{cells}\n") == [
+        ("A", datetime.fromisoformat(f"2024-01-02T{expected}"))
+    ]
+
+
+def test_a_date_column_that_is_not_read_is_pointed_out(caplog):
+    assert read("a.csv", "judul,tanggal_ambil\nA,02/01/2024\nB,\n") == [("A", None), ("B", None)]
+    assert caplog.text.count("`tanggal_ambil` is not read") == 1
+
+
 def test_a_markdown_table():
     assert read("a.md", "| Judul | Tanggal |\n|:---|---:|\n| A | 02/01/2024 |\n") == [("A", EXPECTED[0][1])]
 
@@ -177,6 +205,26 @@ def test_american_dates_are_refused_before_one_is_misread():
         next(read_headlines(file, skipped.append))
 
 
+def test_a_pipe_that_stays_open_is_answered_and_the_doubt_is_named(monkeypatch, caplog):
+    monkeypatch.setattr(date_order, "PATIENCE_S", 0)
+    os.mkfifo("pipe")
+    headlines = read_headlines(Path("pipe"))
+    with os.fdopen(os.open("pipe", os.O_RDWR), "w", buffering=1) as writer:
+        writer.write("title,date\nA,3/4/2024\n")
+        assert next(headlines).published_at == datetime(2024, 4, 3, tzinfo=WIB)
+        assert "line 2: `3/4/2024` is read with the day first" in caplog.text
+        writer.write("B,3/14/2024\n")
+        with pytest.raises(IsyaratError, match=r"line 3: .*no month 14"):
+            next(headlines)
+
+
+def test_rows_that_are_held_back_come_before_a_later_fault():
+    headlines = read_headlines(write("a.csv", b"title,date\n" + b"A,3/4/2024\n" * 2_500 + b"caf\xe9,\n"))
+    assert len(list(islice(headlines, 2_500))) == 2_500
+    with pytest.raises(IsyaratError, match="line 2502: not UTF-8"):
+        next(headlines)
+
+
 def test_one_slip_among_day_first_dates_is_only_a_bad_row():
     file, skipped = write("a.csv", "title,date\nA,3/4/2024\nB,3/14/2024\nC,15/4/2024\n"), []
     assert [f"{one.published_at:%d %b}" for one in read_headlines(file, skipped.append)] == ["03 Apr", "15 Apr"]
@@ -192,6 +240,8 @@ def test_a_stand_in_for_a_link_does_not_make_stories_one():
     ("name", "content", "message"),
     [
         ("a.csv", "title,date\nA,2024-01-02\n\nB,01/13/2024\n", "a.csv, line 4: .*no month 13"),
+        ("a.csv", "title,Date (MM/DD/YYYY)\nA,3/4/2024\n", "line 2: `3/4/2024` puts the month first"),
+        ("a.csv", "title,Date (ET)\nA,2024-01-02 10:00\n", r"the zone in `Date \(ET\)` is not known"),
         ("a.csv", "title,date,jam\nA,2024-01-02,0930\n", "line 2: cannot read the time `0930`"),
         ("a.csv", "title,date\nA,02012024\n", "line 2: .*write the year first"),
         ("a.csv", 'title,date\n"A\nB",\n,2024-01-02\n', "line 4: the title is empty"),

@@ -1,10 +1,10 @@
 """Stories from an HTML page, by CSS selectors."""
 
 from contextlib import suppress
-from email.message import Message
 from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+from w3lib.encoding import html_to_unicode
 
 from isyarat.errors import IsyaratError
 from isyarat.infra.feeds import Item, clean_title
@@ -22,12 +22,7 @@ def check_selectors(source: Source, label: str) -> None:
 
 def parse_listing(response: Response, source: Source) -> tuple[list[Item], str]:
     """The items, and the address that their links start from. A match with no title, such as an advert, is no item."""
-    header = Message()
-    header["Content-Type"] = response.headers.get("Content-Type", "")
-    try:
-        page = LexborHTMLParser(response.body.decode(header.get_content_charset(""), "replace"))
-    except LookupError:
-        page = LexborHTMLParser(response.body, encoding=True)
+    page = LexborHTMLParser(html_to_unicode(response.headers.get("Content-Type"), response.body)[1])
     page.strip_tags(["script", "style", "template"])
     base = response.url
     with suppress(ValueError):

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from isyarat.errors import IsyaratError
 from isyarat.events import LABELS, MAX_TITLE, Label
 from isyarat.infra.dates import parse_date
-from isyarat.infra.headline_files import COLUMNS, TITLE_SPELLINGS
-from isyarat.infra.tables import name_of, open_bytes, parse_rows, read_rows
+from isyarat.infra.files.headlines import COLUMNS, TITLE_SPELLINGS
+from isyarat.infra.files.streams import name_of
+from isyarat.infra.files.tables import read_rows
 
 # In a model folder: a hash of each training headline.
 TRAINED_ON = "trained-on.txt"
@@ -84,6 +85,5 @@ def read_labelled(path: Path, *, dated: bool = False) -> list[Row]:
 
 
 def read_unlabelled(path: Path) -> list[str]:
-    with open_bytes(path) as stream:
-        rows = parse_rows(stream, path, {"title": _TEXT}, required=("title",), plain="title")
-        return [text for row in rows if (text := row.values["title"])]
+    rows = read_rows(path, {"title": _TEXT}, required=("title",), plain="title")
+    return [text for row in rows if (text := row.values["title"])]

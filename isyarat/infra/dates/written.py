@@ -1,4 +1,4 @@
-"""Dates with words in them, in Indonesian or English, read by dateutil. Use `dates.parse_date`."""
+"""Dates with words in them, in Indonesian or English, read by dateutil. Use `parse_date`."""
 
 import re
 from datetime import datetime, timedelta, timezone, tzinfo
@@ -7,7 +7,6 @@ from typing import Any
 from dateutil import parser
 from dateutil.relativedelta import relativedelta
 
-from isyarat.events import WIB
 from isyarat.infra.dates import ZONES, calendar_day
 
 _MONTHS = [
@@ -62,27 +61,27 @@ class _Indonesian(parser.parserinfo):
 _PARSER = parser.parser(_Indonesian())
 
 
-def parse_written(text: str, now: datetime | None) -> datetime:
+def parse_written(text: str, now: datetime | None, zone: tzinfo) -> datetime:
     if len(text) > 200:
         raise ValueError("it is too long")
     text = " ".join(text.split())
     ago, named_day = _AGO.search(text.lower()), _NAMED_DAY.search(text)
     if not (ago or named_day or _NOW.search(text.lower())):
-        return _absolute(text, now)
+        return _absolute(text, now, zone)
     if now is None:
         raise ValueError("it counts from an unknown moment; write the day, month and year")
-    now = now.astimezone(WIB)
+    now = now.astimezone(zone)
     if named_day:
         day = now - timedelta(days=1) if named_day[1] else now
         rest = _NAMED_DAY.sub("", text)
-        return _absolute(f"{day:%Y-%m-%d} {rest if any(map(str.isdigit, rest)) else ''}", now)
+        return _absolute(f"{day:%Y-%m-%d} {rest if any(map(str.isdigit, rest)) else ''}", now, zone)
     spans: dict[str, Any] = {
         _UNIT_OF[unit]: int(count) if count.isdigit() else 1 for count, unit in re.findall(_SPAN, ago[0] if ago else "")
     }
     return now - relativedelta(**spans)
 
 
-def _absolute(text: str, now: datetime | None) -> datetime:
+def _absolute(text: str, now: datetime | None, zone: tzinfo) -> datetime:
     names_weekday = re.search(rf"\b(?:{_WEEKDAYS})\b", text, re.IGNORECASE)
     text = _NOISE.sub(" ", _NAMED_OFFSET.sub(r"\1", text))
     # dateutil would take the first of three bare numbers for the month.
@@ -92,18 +91,18 @@ def _absolute(text: str, now: datetime | None) -> datetime:
         is_time = digits[2] == "." and re.search(r"\d{4}", text[: digits.start()])
         if not is_time:
             year, month, day = calendar_day(digits[1], digits[3], digits[4])
-            datetime(year, month, day, tzinfo=WIB)
+            datetime(year, month, day, tzinfo=zone)
             text = f"{text[: digits.start()]}{year:04}-{month:02}-{day:02}{text[digits.end() :]}"
     elif short := re.search(r"(?<![\d:])(\d\d?)/(\d\d?)(?![\d/])", text):
         _, month, day = calendar_day(short[1], short[2], "0")
         text = f"{text[: short.start()]}{day} {_Indonesian.MONTHS[month - 1][0]}{text[short.end() :]}"
     text = _DOTTED_TIME.sub(lambda time: ":".join(filter(None, time.groups())), text)
-    text = _ZONE_NAME.sub(lambda zone: zone[0].upper(), _ZONE_OFFSET.sub("", text))
+    text = _ZONE_NAME.sub(lambda name: name[0].upper(), _ZONE_OFFSET.sub("", text))
     if not re.search(r"\d:\d|\d ?[ap]m", text, re.IGNORECASE):
         # dateutil knows a zone only after a time.
         text = _ZONE_NAME.sub(r"00:00 \g<0>", text)
     # dateutil fills in what is missing. Two fillings show what that was.
-    date, other = (_read(text, datetime(year, month, month, tzinfo=WIB)) for year, month in ((1904, 1), (1908, 3)))
+    date, other = (_read(text, datetime(year, month, month, tzinfo=zone)) for year, month in ((1904, 1), (1908, 3)))
     if date == other:
         return date
     has_year, has_month, has_day = date.year == other.year, date.month == other.month, date.day == other.day
@@ -121,16 +120,16 @@ def _absolute(text: str, now: datetime | None) -> datetime:
 
 def _read(text: str, default: datetime) -> datetime:
     try:
-        return _PARSER.parse(text, default=default, tzinfos=_zone)
+        return _PARSER.parse(text, default=default, tzinfos=lambda *named: _zone(*named) or default.tzinfo)
     except parser.ParserError as error:
         raise ValueError("write it like 2025-04-28 20:46 or 28 April 2025") from error
 
 
-def _zone(name: str | None, seconds: int | None) -> tzinfo:
+def _zone(name: str | None, seconds: int | None) -> tzinfo | None:
     if seconds is not None:
         return timezone(timedelta(seconds=seconds))
     if name in _RFC_822_HOURS:
         return timezone(timedelta(hours=_RFC_822_HOURS[name]))
     if name and name not in ZONES:
         raise ValueError(f"unknown zone {name}")
-    return ZONES[name or "WIB"]
+    return ZONES[name] if name else None

@@ -1,7 +1,7 @@
 """Dates as Indonesian sites and spreadsheets write them. The day comes before the month, and no zone means WIB."""
 
 import re
-from datetime import UTC, datetime, time, timedelta, timezone
+from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
 from functools import lru_cache
 
 from isyarat.events import WIB
@@ -16,20 +16,21 @@ ZONES = {
     "Z": UTC,
 }
 
-_YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?)([/.-])(\d\d?)\2(?:\d{4}|\d\d)(?![\d:])", re.ASCII)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d(?::?\d\d)?)?)?", re.ASCII)
 _NUMERIC = re.compile(
     r"(\d{4}|\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d?)(?:,? +(\d\d?)[:.](\d\d)(?:[:.](\d\d))?)?(?: +(WIB|WITA|WIT))?",
     re.ASCII,
 )
 _NUMBER = re.compile(r"\d{5}(?:[.,]\d+)?|\d{8}|\d{10}(?:\.\d+)?|\d{13,14}", re.ASCII)
-_SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=WIB)
 
 
-def parse_date(text: str, now: datetime | None = None) -> datetime:
-    """Raise ValueError with the cause. Without `now`, a date such as `kemarin` or `28 Apr` is refused."""
+def parse_date(text: str, now: datetime | None = None, *, zone: tzinfo = WIB) -> datetime:
+    """Raise ValueError with the cause. `zone` is for a date that names none.
+
+    Without `now`, a date such as `kemarin` or `28 Apr` is refused.
+    """
     try:
-        date = _parse(text.strip(), now)
+        date = _parse(text.strip(), now, zone)
         if not 1970 < date.year < 2199:
             raise ValueError("its year is not between 1971 and 2198")
     except (ValueError, OverflowError) as error:
@@ -39,38 +40,24 @@ def parse_date(text: str, now: datetime | None = None) -> datetime:
 
 # Whole files share a few days, and a feed repeats its dates at each poll.
 @lru_cache(maxsize=4_096)
-def _parse(text: str, now: datetime | None) -> datetime:
+def _parse(text: str, now: datetime | None, zone: tzinfo) -> datetime:
     if _ISO.fullmatch(text):
         date = datetime.fromisoformat(text)
-        return date if date.tzinfo else date.replace(tzinfo=WIB)
+        return date if date.tzinfo else date.replace(tzinfo=zone)
     if numeric := _NUMERIC.fullmatch(text):
-        first, _, month, last, hour, minute, second, zone = numeric.groups("0")
+        first, _, month, last, hour, minute, second, named = numeric.groups("0")
         day = calendar_day(first, month, last)
-        return datetime(*day, int(hour), int(minute), int(second), tzinfo=ZONES.get(zone, WIB))
+        return datetime(*day, int(hour), int(minute), int(second), tzinfo=ZONES.get(named, zone))
     if _NUMBER.fullmatch(text):
-        return _from_number(text)
-    from isyarat.infra.written_dates import parse_written
+        return _from_number(text, zone)
+    from isyarat.infra.dates.written import parse_written
 
-    return parse_written(text, now)
+    return parse_written(text, now, zone)
 
 
 def is_date_only(date: datetime) -> bool:
     """A day with no time is read as its first moment in WIB."""
     return date.astimezone(WIB).time() == time.min
-
-
-def reads_both_ways(text: str) -> bool:
-    """Whether an American would mean another day by it."""
-    found = None if text[:4].isdigit() else _YEAR_LAST.search(text)
-    return bool(found and 12 >= int(found[1]) != int(found[3]) <= 12)
-
-
-def day_comes_first(text: str) -> bool | None:
-    """What a date in numbers proves of its order. None if it can be read both ways, or has its year first."""
-    if not (found := _YEAR_LAST.search(text)):
-        return None
-    first, second = int(found[1]), int(found[3])
-    return first > 12 if (first > 12) != (second > 12) else None
 
 
 def calendar_day(first: str, month: str, last: str) -> tuple[int, int, int]:
@@ -83,12 +70,13 @@ def calendar_day(first: str, month: str, last: str) -> tuple[int, int, int]:
     return century + int(last), int(month), int(first)
 
 
-def _from_number(text: str) -> datetime:
+def _from_number(text: str, zone: tzinfo) -> datetime:
     if len(text) in (8, 14) and text.isdigit():
         if not re.match(r"(?:19|20|21)\d\d[01]", text):
             raise ValueError("with no separators, write the year first, like 20250428")
-        return datetime.fromisoformat(f"{text[:8]}T{text[8:] or '00'}").replace(tzinfo=WIB)
+        return datetime.fromisoformat(f"{text[:8]}T{text[8:] or '00'}").replace(tzinfo=zone)
     number = float(text.replace(",", "."))
     if number < 100_000:
-        return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
+        # A spreadsheet's count of days.
+        return datetime(1899, 12, 30, tzinfo=zone) + timedelta(seconds=round(number * 86_400))
     return datetime.fromtimestamp(number / 1000 if number > 1e11 else number, WIB)

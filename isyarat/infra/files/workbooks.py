@@ -19,7 +19,7 @@ from zipfile import BadZipFile, ZipFile
 
 from isyarat.errors import IsyaratError
 
-Records = Iterator[tuple[int, list[str]]]
+Sheet = Iterator[tuple[int, list[str]]]
 
 # No real row, string or list of styles comes near this much XML; a crafted one would fill the memory.
 MAX_ELEMENT_BYTES = 4_000_000
@@ -41,7 +41,7 @@ _ESCAPE = re.compile(r"_x(00[0-9A-Fa-f]{2})_")
 _SPAN = struct.Struct("QI")
 
 
-def read_sheets(stream: IO[bytes], name: str) -> Iterator[tuple[str, Records]]:
+def read_sheets(stream: IO[bytes], name: str) -> Iterator[tuple[str, Sheet]]:
     """Each visible sheet: a name for it in messages, and its rows that are not empty, with their numbers."""
     with ExitStack() as stack:
         # A zip is read from its end, which a pipe or a gzip does not allow.
@@ -111,7 +111,7 @@ class _Workbook:
             if style.get("numFmtId") in dates
         }
 
-    def records(self, part: str, origin: str) -> Records:
+    def records(self, part: str, origin: str) -> Sheet:
         line = 0
         try:
             for row in self._elements(part, "row"):

@@ -1,0 +1,66 @@
+"""A row's date, from its date and time columns and from what their headings say."""
+
+import logging
+import re
+from contextlib import suppress
+from datetime import datetime, timedelta, timezone, tzinfo
+
+from isyarat.events import WIB
+from isyarat.infra.dates import ZONES, parse_date
+from isyarat.infra.files.rows import BLANK, Layout, Row, phrases
+
+log = logging.getLogger(__name__)
+
+DATE_COLUMNS = {
+    "date": (
+        *phrases("published_at published pubdate publish-date published-date publication-date time_published"),
+        *phrases("tanggal tgl waktu", "terbit publikasi tayang rilis posting"),
+        *phrases("datetime date tanggal tgl hari/tanggal", "_ berita waktu jam dan-waktu dan-jam and-time"),
+        *phrases("date_published date_posted posted_at post_date news_date timestamp created_at created"),
+    ),
+    "time": ("time", "jam", "waktu", "pukul"),
+}
+
+_LAYOUT = Layout(DATE_COLUMNS, required=())
+_CLOCK = re.compile(r"(?:(?:pukul|pkl\.?|jam) *)?\d\d?(?:[:.]\d\d(?![\d/-])| ?[ap]m)(?!\.\d{4})", re.IGNORECASE)
+_ZONE = re.compile(
+    r"(?<![A-Z])(?:(?:UTC|GMT) ?([+-])(1[0-4]|0?\d)(?:[:.]?([0-5]\d))?(?!\d)|WIB|WITA?|UTC|GMT)(?![A-Z])"
+)
+_OTHER_ZONE = re.compile(r"[(\[] ?(?:[A-Z]{1,3}T|[A-Z][a-z]{3,}/[A-Z]\w{3,}) ?[)\]]")
+_DATE_WORD = re.compile(r"(?<![a-z])(?:date|tanggal|tgl)", re.IGNORECASE)
+
+
+def heading_zone(row: Row) -> tzinfo:
+    """The zone of dates that name none, as in `Tanggal (UTC)`. One that we do not know is refused."""
+    places = _LAYOUT.places(row.header)
+    if not places and (unread := next(filter(_DATE_WORD.search, row.header), None)):
+        log.warning("%s: the column `%.60s` is not read; if it dates the news, name it `date`", row.origin, unread)
+    zone: tzinfo = WIB
+    # The time's heading comes last, so that it has the last word.
+    for heading in (row.header[place] for place in places.values()):
+        if named := _ZONE.search(heading.upper()):
+            sign, hours, minutes = named.groups("0")
+            offset = timedelta(hours=int(hours), minutes=int(minutes))
+            zone = ZONES.get(named[0]) or timezone(-offset if sign == "-" else offset)
+        elif _OTHER_ZONE.search(heading):
+            raise row.error(f"the zone in `{heading[:60]}` is not known; write WIB, WITA, WIT, UTC or, say, UTC+8")
+    return zone
+
+
+def row_date(row: Row, zone: tzinfo) -> datetime | None:
+    day, time = row.values.get("date", ""), row.values.get("time", "")
+    if time in BLANK:
+        return None if day in BLANK else parse_date(day, zone=zone)
+    if day in BLANK:
+        return None if _CLOCK.match(time) else parse_date(time, zone=zone)
+    date = parse_date(day, zone=zone)
+    has_time = date.hour or date.minute
+    if _CLOCK.match(time):
+        return date if has_time else parse_date(f"{date:%Y-%m-%d} {time}", zone=zone)
+    # Beside a date, `waktu` may repeat it with the time, or hold what the page showed: `2 jam yang lalu`.
+    with suppress(ValueError):
+        if (whole := parse_date(time, zone=zone)).date() == date.date():
+            return whole
+    if has_time or not time.replace(".", "").replace(",", "").isdigit():
+        return date
+    raise ValueError(f"cannot read the time `{time[:60]}`: write it like 20:46")
