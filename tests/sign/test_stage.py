@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from isyarat.errors import IsyaratError
 from isyarat.events import Clear, Command, Edit, Frame, Landmarks, Tick, Word, decode, encode, from_ms
 from isyarat.models.sign.synthesis import sample_signing
+from isyarat.processors.sign import stage as stage_module
 from isyarat.processors.sign.state import SignState
 from isyarat.processors.stage import Batch, Received
 from tests.sign.signing import NOON, POSES, at, letters, pack, perform, run, stage, words
@@ -66,7 +67,14 @@ def test_cameras_in_one_batch_are_read_apart_with_one_inference(monkeypatch):
         ["IZIN", "MAAF"],
         ["KABAR"],
     ]
-    assert len(calls) == 1
+    hands = sum(frame.hand is not None for log in LOGS.values() for record, _ in log for frame in record.frames)
+    assert calls == [pytest.approx(hands / 2, abs=6)]
+
+
+def test_a_vote_that_was_not_foreseen_is_the_same(monkeypatch):
+    expected, likely = run(LOGS["b"]), stage_module._likely_votes
+    monkeypatch.setattr(stage_module, "_likely_votes", lambda batches: (None for _ in likely(batches)))
+    assert run(LOGS["b"]) == expected
 
 
 def test_full_speed_reads_as_real_time_does():

@@ -57,12 +57,15 @@ class SignModel:
 
     def probabilities(self, hands: Floats) -> Floats:
         """For hands in pixels, a row each: A to Z, then no letter. A row does not depend on the others, to the bit."""
+        real = is_hand(hands)
+        if 0 < len(hands) <= _CHUNK and real.all():
+            return self._infer(hands)
         result = np.zeros((len(hands), len(CLASSES)), np.float32)
         result[:, NO_LETTER] = 1
-        real = np.flatnonzero(is_hand(hands))
-        for start in range(0, len(real), _CHUNK):
-            rows = real[start : start + _CHUNK]
-            result[rows] = self._session.run(["probabilities"], {"hands": describe(hands[rows])})[0]
+        rows = np.flatnonzero(real)
+        for start in range(0, len(rows), _CHUNK):
+            chunk = rows[start : start + _CHUNK]
+            result[chunk] = self._infer(hands[chunk])
         return result
 
     def read(self, frames: Sequence[HandFrame]) -> list[tuple[str | None, float]]:
@@ -73,3 +76,7 @@ class SignModel:
         for row, best, chance in zip(rows, chances.argmax(axis=1).tolist(), chances.max(axis=1).tolist(), strict=True):
             readings[row] = (None if best == NO_LETTER else LETTERS[best], chance)
         return readings
+
+    def _infer(self, hands: Floats) -> Floats:
+        chances: Floats = self._session.run(["probabilities"], {"hands": describe(hands)})[0]
+        return chances

@@ -63,11 +63,17 @@ class _Shelf(NamedTuple):
     rarity: NDArray[np.float64]
 
 
+def raw_letters(signs: Sequence[Sign]) -> str:
+    return "".join([LETTERS[sign.letter] for sign in signs if sign.letter != NO_LETTER])
+
+
 def to_costs(chances: Floats) -> NDArray[np.uint8]:
-    return np.asarray(np.clip(0.5 - COST_STEPS * np.log(chances + np.float32(1e-9)), 0, 255), np.uint8)
+    return np.asarray(np.minimum(0.5 - COST_STEPS * np.log(chances + np.float32(1e-9)), 255), np.uint8)
 
 
 def mean_costs(costs: bytes) -> bytes:
+    if len(costs) == len(CLASSES):
+        return costs
     frames = np.frombuffer(costs, np.uint8).reshape(-1, len(CLASSES))
     return np.asarray(frames.sum(axis=0) // len(frames), np.uint8).tobytes()
 
@@ -91,7 +97,8 @@ class Speller:
         self._by_singles: dict[str, list[str]] = {}
         for word in words:
             self._by_singles.setdefault(_singles(word), []).append(word)
-        self._index = SymSpell(max_dictionary_edit_distance=2, prefix_length=5)
+        # Each letter more of prefix halves a lookup's time, and doubles the index's memory and building time.
+        self._index = SymSpell(max_dictionary_edit_distance=2, prefix_length=6)
         by_length: dict[int, list[tuple[str, str]]] = {}
         for singles, spellings in self._by_singles.items():
             self._index.create_dictionary_entry(singles, 1)
@@ -106,7 +113,7 @@ class Speller:
 
     def rank(self, signs: Sequence[Sign]) -> list[str]:
         """The likeliest words, best first. The letters as read are always among them."""
-        raw = "".join(LETTERS[sign.letter] for sign in signs if sign.letter != NO_LETTER)
+        raw = raw_letters(signs)
         frames = np.frombuffer(b"".join(mean_costs(sign.costs) for sign in signs), np.uint8).reshape(len(signs), -1)
         chances = np.exp(frames / -COST_STEPS)
         trusted = chances**_TRUST
@@ -164,7 +171,12 @@ class Speller:
             left = row[0] + skip
             below = [left]
             for diagonal, above, letter, miss in zip(row, row[1:], letters, missed, strict=False):
-                left = min(diagonal + swap[letter], above + skip, left + miss)
+                # The least of three, at half the cost of calling `min`.
+                left += miss
+                if (swapped := diagonal + swap[letter]) < left:
+                    left = swapped
+                if above + skip < left:
+                    left = above + skip
                 below.append(left)
             row = below
         return row[-1]

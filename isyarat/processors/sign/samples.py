@@ -1,11 +1,13 @@
 """All that voting needs to know of a batch's hands, worked out on whole arrays."""
 
 from collections.abc import Callable, Sequence
+from itertools import repeat
 
 import numpy as np
+from numpy.typing import NDArray
 
-from isyarat.events import Landmarks
-from isyarat.models.sign.features import CLASSES, LETTERS, TIPS, Floats
+from isyarat.events import Frame, Landmarks
+from isyarat.models.sign.features import CLASSES, LETTERS, Floats
 from isyarat.models.sign.spelling import to_costs
 from isyarat.processors.sign.state import Sample
 
@@ -17,51 +19,47 @@ NO_FINGER, INDEX, LITTLE = 0, 1, 2
 # that the tips lie one palm apart, as a root mean square.
 _STEPS = 32
 SHAPE_PALM = _STEPS * 5**0.5
-_SHAPE = 10
-_ROW = _SHAPE + len(CLASSES)
 # A still pose is J or Z only beyond doubt. Short of that it is I or D, until a movement says otherwise.
 _SURE = 0.93
+_STILL = np.array([{J: I, Z: D}.get(label, label) for label in range(len(CLASSES))])
+# The finger that each letter raises alone, where it can draw another letter.
+FINGERS = {I: LITTLE, J: LITTLE, D: INDEX, Z: INDEX}
+_FINGER_OF = np.array([FINGERS.get(label, NO_FINGER) for label in range(len(CLASSES))])
 
 
-class Samples:
-    """The hands of many records, in order, from one inference."""
+def measure(frames: Sequence[tuple[Landmarks, Frame]], classify: Classify) -> list[Sample]:
+    """A sample of each of these frames, which all have a hand, from one inference. Its `ms` is left to the stage."""
+    if not frames:
+        return []
+    points = np.frombuffer(b"".join([frame.hand or b"" for _, frame in frames]), "<f4").reshape(-1, 21, 3)
+    sizes = np.array([(record.width, record.height) for record, _ in frames], np.float32)
+    # First x or y, then the joint, then the hand.
+    plane = np.multiply(points.T[:2], sizes.T[:, None], order="C")
+    chances = classify(plane.T)
+    letter = _settle_letters(chances)
 
-    def __init__(self, records: Sequence[Landmarks], classify: Classify) -> None:
-        hands = [[frame.hand for frame in record.frames if frame.hand] for record in records]
-        joined = b"".join([hand for some in hands for hand in some])
-        if not joined:
-            return
-        sizes = np.array([(record.width, record.height) for record in records], np.float32)
-        points = np.frombuffer(joined, "<f4").reshape(-1, 21, 3)[:, :, :2]
-        points = points * np.repeat(sizes, [len(some) for some in hands], axis=0)[:, None]
-        chances = classify(points)
+    palm = (plane[:, 0] + plane[:, 5] + plane[:, 9] + plane[:, 17]) / 4
+    tips = plane[:, 4::4] - palm[:, None]
+    reach = _length(tips)
+    # A palm seen end-on looks short, but then it looks wide or its fingers long.
+    length, width = _length(plane[:, 5::4] - plane[:, :1]).max(axis=0), _length(plane[:, 5] - plane[:, 17])
+    size = np.maximum(np.maximum(length, 1.3 * width), 0.6 * reach.max(axis=0)) + 1e-6
 
-        x, y = np.ascontiguousarray(points.transpose(2, 1, 0))
-        palm_x, palm_y = (x[0] + x[5] + x[9] + x[17]) / 4, (y[0] + y[5] + y[9] + y[17]) / 4
-        tips_x, tips_y = x[TIPS] - palm_x, y[TIPS] - palm_y
-        reach = _length(tips_x, tips_y)
-        # A palm seen end-on looks short, but then it looks wide or its fingers long.
-        length = _length(x[5:18:4] - x[0], y[5:18:4] - y[0]).max(axis=0)
-        size = np.maximum(np.maximum(length, 1.3 * _length(x[5] - x[17], y[5] - y[17])), 0.6 * reach.max(axis=0)) + 1e-6
+    finger = _FINGER_OF[letter]
+    finger[(reach[1] > reach[2:].max(axis=0) + 0.4 * size) & (finger == NO_FINGER)] = INDEX
+    finger[reach[4] > reach[1:4].max(axis=0) + 0.25 * size] = LITTLE
 
-        best, sure = chances.argmax(axis=1), chances.max(axis=1) >= _SURE
-        letter = np.where((best == J) & ~sure, I, np.where((best == Z) & ~sure, D, best))
-        for moving, still in ((J, I), (Z, D)):
-            chances[:, still] = np.where(letter == still, chances[:, still] + chances[:, moving], chances[:, still])
-        index = (reach[1] > reach[2:].max(axis=0) + 0.4 * size) | (letter == D) | (letter == Z)
-        little = (reach[4] > reach[1:4].max(axis=0) + 0.25 * size) | (letter == I) | (letter == J)
-        finger = np.where(little, LITTLE, np.where(index, INDEX, NO_FINGER))
-
-        shape = np.clip(np.concatenate([tips_x, tips_y]) / size * _STEPS + 128.5, 0, 255).astype(np.uint8)
-        self._bytes = np.concatenate([shape.T, to_costs(chances)], axis=1).tobytes()
-        self._places = np.array([palm_x, palm_y, size]).T.tolist()
-        self._letters, self._fingers = letter.tolist(), finger.tolist()
-
-    def get(self, row: int, t: int, ms: int) -> Sample:
-        x, y, size = self._places[row]
-        start = row * _ROW
-        shape, costs = self._bytes[start : start + _SHAPE], self._bytes[start + _SHAPE : start + _ROW]
-        return Sample(t, ms, x, y, size, self._letters[row], self._fingers[row], shape, costs)
+    shape = (tips.reshape(10, -1) / size * _STEPS + 128.5).clip(0, 255).astype(np.uint8)
+    times = [frame.t_ms for _, frame in frames]
+    columns = (
+        *palm.tolist(),
+        size.tolist(),
+        letter.tolist(),
+        finger.tolist(),
+        _rows(shape.T),
+        _rows(to_costs(chances)),
+    )
+    return list(map(Sample, times, repeat(0), *columns))
 
 
 def reach_of(sample: Sample, finger: int) -> tuple[float, float]:
@@ -70,5 +68,20 @@ def reach_of(sample: Sample, finger: int) -> tuple[float, float]:
     return (sample.shape[tip] - 128) / _STEPS, (sample.shape[5 + tip] - 128) / _STEPS
 
 
-def _length(x: Floats, y: Floats) -> Floats:
-    return np.sqrt(x * x + y * y)
+def _settle_letters(chances: Floats) -> NDArray[np.intp]:
+    """Each hand's letter. Where that is I or D, it is also given the chance of J or Z."""
+    best = chances.argmax(axis=1)
+    letter: NDArray[np.intp] = np.where(chances.max(axis=1) >= _SURE, best, _STILL[best])
+    for moving, still in ((J, I), (Z, D)):
+        chances[:, still] += chances[:, moving] * (letter == still)
+    return letter
+
+
+def _length(steps: Floats) -> Floats:
+    x, y = steps * steps
+    return np.asarray(np.sqrt(x + y))
+
+
+def _rows(table: NDArray[np.uint8]) -> list[bytes]:
+    rows: list[bytes] = np.frombuffer(table.tobytes(), f"V{table.shape[1]}").tolist()
+    return rows

@@ -1,20 +1,21 @@
 """The sign stage: it keeps each camera's clock, word and visit, and tells what was read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, Literal
+from itertools import islice
 
-from isyarat.events import Clear, Command, Edit, Event, Landmarks, Letter, Tick, Word, derive_id, from_ms, to_ms
+from isyarat.events import Command, Event, Frame, Landmarks, Tick, derive_id, to_ms
 from isyarat.infra.settings.sign import SignSettings
-from isyarat.models.sign.features import LETTERS, NO_LETTER
-from isyarat.models.sign.spelling import Speller, chance_of
-from isyarat.processors.sign.samples import Classify, Samples
-from isyarat.processors.sign.state import Behind, Camera, Reading, Sample, SignState, Slot
+from isyarat.models.sign.features import NO_LETTER
+from isyarat.models.sign.spelling import Speller, raw_letters
+from isyarat.processors.sign.samples import Classify, measure
+from isyarat.processors.sign.state import Behind, Camera, Reading, Sample, SignState
+from isyarat.processors.sign.teller import Teller
 from isyarat.processors.sign.voting import ABSENT_MS, settled, vote_fixed, vote_windows
 from isyarat.processors.stage import Batch
 
 # Votes are taken about 15 times a second, which is enough to follow a Z.
-READ_MS = 60
+VOTE_MS = 60
 VANISHED_MS = 3_000
 EXPIRED_MS = 600_000
 MAX_SIGNS = 40
@@ -23,7 +24,10 @@ _BEHIND_MS = 2_000
 _LONGEST_FRAME_MS = 130
 # A hand that rests in view, showing no letter, closes the word after this many gaps.
 _RESTING_GAPS = 2.5
-_WORDS, _COMMANDS, _RUNS = 64, 16, 4
+# How many ids of commands, and earlier runs of a camera, are remembered so that their repeats are known.
+_COMMANDS, _RUNS = 16, 4
+
+_Batch = Batch[Landmarks | Command | Tick, SignState]
 
 
 class SignStage:
@@ -32,6 +36,7 @@ class SignStage:
     def __init__(self, classify: Classify, speller: Speller, settings: SignSettings) -> None:
         self._classify, self._speller, self._correct = classify, speller, settings.correct_words
         self._gap_ms, self._idle_ms = round(1000 * settings.word_gap_seconds), round(1000 * settings.idle_seconds)
+        self._absent_ms = min(ABSENT_MS, self._gap_ms)
         self._fixed = settings.vote == "fixed"
         self._vote: Callable[[Reading, Sample], None] = (
             partial(vote_fixed, window=round(1000 * settings.fixed_seconds))
@@ -39,9 +44,10 @@ class SignStage:
             else partial(vote_windows, windows=sorted(round(1000 * window) for window in settings.windows_seconds))
         )
 
-    def step(self, batches: Sequence[Batch[Landmarks | Command | Tick, SignState]]) -> list[Event]:
-        records = [event for batch in batches for event, _ in batch.records if isinstance(event, Landmarks)]
-        samples, row = Samples(records, self._classify), 0
+    def step(self, batches: Sequence[_Batch]) -> list[Event]:
+        likely = list(_likely_votes(batches))
+        measured = iter(measure([vote for vote in likely if vote], self._classify))
+        samples = iter([vote and next(measured) for vote in likely])
         out: list[Event] = []
         for received, state in batches:
             for event, at in received:
@@ -49,9 +55,10 @@ class SignStage:
                     self._on_tick(state, at, out)
                 elif isinstance(event, Landmarks):
                     camera = state.cameras.get(event.camera) or state.cameras.setdefault(event.camera, Camera(at))
-                    row = self._on_frames(_Teller(event.camera, camera, at, out), event, samples, row)
+                    own = list(islice(samples, len(event.frames)))
+                    self._on_frames(Teller(event.camera, camera, at, out), event, own)
                 elif event.camera in state.cameras:
-                    self._on_command(_Teller(event.camera, state.cameras[event.camera], at, out), event)
+                    self._on_command(Teller(event.camera, state.cameras[event.camera], at, out), event)
         return out
 
     def deadline(self, state: SignState) -> int | None:
@@ -66,36 +73,34 @@ class SignStage:
         for name, camera in list(state.cameras.items()):
             while name in state.cameras and self._due(camera) <= at:
                 if camera.reading:
-                    self._stop_reading(_Teller(name, camera, at, out), camera.t)
+                    self._stop_reading(Teller(name, camera, at, out), camera.t)
                 elif camera.visit:
-                    _Teller(name, camera, at, out).clear("idle")
+                    Teller(name, camera, at, out).clear("idle")
                 else:
                     del state.cameras[name]
 
-    def _on_frames(self, teller: "_Teller", record: Landmarks, samples: Samples, row: int) -> int:
-        """Returns the row of the next record's first hand."""
+    def _on_frames(self, teller: Teller, record: Landmarks, samples: list[Sample | None]) -> None:
         camera = teller.camera
         if not self._keep_time(teller, record):
-            return row + sum(frame.hand is not None for frame in record.frames)
+            return
         camera.heard_at, camera.sample = teller.at, record.sample
-        for frame in record.frames:
-            t = frame.t_ms
-            if t > camera.t:
-                camera.t = t
-                reading = camera.reading
-                since = t - reading.hand_t if reading else READ_MS
-                if reading and since >= min(ABSENT_MS, self._gap_ms):
-                    self._on_absence(teller, reading, since)
-                if frame.hand and since >= READ_MS:
-                    self._on_hand(teller, samples.get(row, t, min(since, _LONGEST_FRAME_MS)))
-            row += frame.hand is not None
+        for frame, foreseen in zip(record.frames, samples, strict=True):
+            if frame.t_ms <= camera.t:
+                continue
+            camera.t, reading = frame.t_ms, camera.reading
+            since = frame.t_ms - reading.hand_t if reading else VOTE_MS
+            if reading and since >= self._absent_ms:
+                self._on_absence(teller, reading, since)
+            if frame.hand and since >= VOTE_MS:
+                sample = foreseen or measure([(record, frame)], self._classify)[0]
+                sample.ms = min(since, _LONGEST_FRAME_MS)
+                self._on_hand(teller, sample)
         if record.end:
             self._stop_reading(teller, camera.t)
         elif camera.visit and teller.at - camera.active_at >= self._idle_ms and not teller.has_word():
             teller.clear("idle")
-        return row
 
-    def _keep_time(self, teller: "_Teller", record: Landmarks) -> bool:
+    def _keep_time(self, teller: Teller, record: Landmarks) -> bool:
         """Follow the camera's clock through restarts. False for a record that is repeated or overtaken."""
         camera, run = teller.camera, to_ms(record.started_at)
         t = record.frames[-1].t_ms if record.frames else None
@@ -116,7 +121,7 @@ class SignStage:
         camera.run, camera.t, camera.behind = run, -1, None
         return True
 
-    def _on_hand(self, teller: "_Teller", sample: Sample) -> None:
+    def _on_hand(self, teller: Teller, sample: Sample) -> None:
         camera = teller.camera
         reading = camera.reading
         if reading is None:
@@ -133,27 +138,27 @@ class SignStage:
         ):
             self._close_word(teller, reading, sample.t)
 
-    def _on_absence(self, teller: "_Teller", reading: Reading, absent_ms: int) -> None:
+    def _on_absence(self, teller: Teller, reading: Reading, absent_ms: int) -> None:
         if absent_ms >= self._gap_ms:
             self._stop_reading(teller, reading.hand_t + self._gap_ms)
         else:
             teller.letters(reading, len(reading.slots), teller.camera.t)
             reading.recent, reading.hold, reading.trail = [], None, None
 
-    def _stop_reading(self, teller: "_Teller", t: int) -> None:
+    def _stop_reading(self, teller: Teller, t: int) -> None:
         if teller.camera.reading:
             self._close_word(teller, teller.camera.reading, t)
             teller.camera.reading = None
 
-    def _close_word(self, teller: "_Teller", reading: Reading, t: int) -> None:
+    def _close_word(self, teller: Teller, reading: Reading, t: int) -> None:
         teller.letters(reading, len(reading.slots), t)
-        if raw := _raw(reading.slots):
+        if raw := raw_letters(reading.slots):
             ranked = self._speller.rank(reading.slots)
             word = ranked[0] if self._correct else raw
             teller.word(t, raw, word, [other for other in ranked if other != word])
         reading.slots, reading.told = [], 0
 
-    def _on_command(self, teller: "_Teller", command: Command) -> None:
+    def _on_command(self, teller: Teller, command: Command) -> None:
         camera = teller.camera
         if command.id:
             if (key := derive_id(command.id)) in camera.commands:
@@ -179,56 +184,24 @@ class SignStage:
             teller.edit(word_id, command.word.strip())
 
 
-class _Teller:
-    """Writes the events of one camera, at one time on the broker."""
+def _likely_votes(batches: Sequence[_Batch]) -> Iterator[tuple[Landmarks, Frame] | None]:
+    """Every frame in order, or None for one that should cast no vote: at 30 a second, half of the inference.
 
-    __slots__ = ("_name", "_out", "at", "camera")
-
-    def __init__(self, name: str, camera: Camera, at: int, out: list[Event]) -> None:
-        self._name, self.camera, self.at, self._out = name, camera, at, out
-
-    def has_word(self) -> bool:
-        return self.camera.reading is not None and self.camera.reading.told > 0
-
-    def letters(self, reading: Reading, count: int, t: int) -> None:
-        """Announce the first `count` slots, as far as that has not been done."""
-        while reading.told < count:
-            slot = reading.slots[reading.told]
-            reading.told += 1
-            if slot.letter != NO_LETTER:
-                confidence, raw = chance_of(slot.costs, slot.letter), _raw(reading.slots[: reading.told])
-                self._out.append(
-                    Letter(**self._next("letter", t), letter=LETTERS[slot.letter], confidence=confidence, raw=raw)
-                )
-
-    def word(self, t: int, raw: str, word: str, alternatives: list[str]) -> None:
-        event = Word(**self._next("word", t), raw=raw, word=word, alternatives=alternatives)
-        self.camera.words = [*self.camera.words[1 - _WORDS :], event.id]
-        self._out.append(event)
-
-    def edit(self, word_id: str, word: str | None) -> None:
-        self._out.append(Edit(**self._next("edit", self.camera.t), word_id=word_id, word=word))
-
-    def clear(self, reason: Literal["visitor", "idle"]) -> None:
-        camera = self.camera
-        self._out.append(Clear(**self._next("clear", camera.t), reason=reason))
-        camera.visit, camera.words = None, []
-
-    def _next(self, kind: str, t: int) -> dict[str, Any]:
-        camera = self.camera
-        if camera.visit is None:
-            camera.visit, camera.active_at = derive_id(self._name, camera.run, t, camera.told), self.at
-        # One frame may settle two letters, and a clock that was set back gives a time twice.
-        camera.told += 1
-        return {
-            "id": derive_id(self._name, camera.visit, kind, t, camera.told),
-            "camera": self._name,
-            "sample": camera.sample,
-            "visit": camera.visit,
-            "t_ms": max(t, 0),
-            "at": from_ms(self.at),
-        }
-
-
-def _raw(slots: Sequence[Slot]) -> str:
-    return "".join([LETTERS[slot.letter] for slot in slots if slot.letter != NO_LETTER])
+    It leaves restarts and repeats aside. A wrong guess costs time, and never changes a result.
+    """
+    for received, state in batches:
+        voted_t: dict[str, int] = {}
+        for record, _ in received:
+            if not isinstance(record, Landmarks):
+                continue
+            last = voted_t.get(record.camera)
+            if last is None:
+                camera = state.cameras.get(record.camera)
+                last = camera.reading.hand_t if camera and camera.reading else -VOTE_MS
+            for frame in record.frames:
+                if frame.hand and not 0 <= frame.t_ms - last < VOTE_MS:
+                    last = frame.t_ms
+                    yield record, frame
+                else:
+                    yield None
+            voted_t[record.camera] = last

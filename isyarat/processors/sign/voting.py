@@ -7,7 +7,7 @@ from math import dist, exp, hypot
 from isyarat.models.sign.features import CLASSES, NO_LETTER
 from isyarat.models.sign.spelling import COST_STEPS, certain, chance_of, mean_costs
 from isyarat.processors.sign.movement import follow
-from isyarat.processors.sign.samples import INDEX, LITTLE, NO_FINGER, SHAPE_PALM, D, I, J, Z
+from isyarat.processors.sign.samples import FINGERS, LITTLE, NO_FINGER, SHAPE_PALM, J
 from isyarat.processors.sign.state import Hold, Reading, Sample, Slot
 
 # Palms a second, of the hand and its fingers together, measured over a span that outlasts the tracker's jitter.
@@ -22,7 +22,6 @@ _DRIFT_MS = 500
 ABSENT_MS = 450
 # J starts as I, and Z as D. Once read, either waits this long for the movement, or until the next sign.
 _WAIT_MS = 900
-_FINGERS = {I: LITTLE, J: LITTLE, D: INDEX, Z: INDEX}
 _EVIDENCE = 10 * len(CLASSES)
 _UNLIKELY, _FAINT, _CLEAR = 0.15, 0.3, 0.75
 _RAISED = 1.5
@@ -172,7 +171,7 @@ def _elect(reading: Reading, letter: int, longest: int) -> None:
         # Likely the movement's end, seen from an odd side. The speller may still make a letter of it.
         slot.letter = NO_LETTER
     elif letter != NO_LETTER:
-        slot.finger = _FINGERS.get(letter, NO_FINGER if chance >= _CLEAR else sample.finger)
+        slot.finger = FINGERS.get(letter, NO_FINGER if chance >= _CLEAR else sample.finger)
         first = all(other.letter == NO_LETTER for other in reading.slots)
         slot.doubtful = first and not (at_rest and chance >= _CLEAR)
         if not slot.finger:
@@ -183,7 +182,7 @@ def _elect(reading: Reading, letter: int, longest: int) -> None:
 def _is_new(hold: Hold, slot: Slot, sample: Sample, at_rest: bool) -> bool:
     if hold.drawn:
         # The pose in which a movement ends is no sign of its own.
-        far = 0.6 if sample.finger == _FINGERS[hold.letter] else 0.3
+        far = 0.6 if sample.finger == FINGERS[hold.letter] else 0.3
         return slot.letter != hold.letter and dist(sample.shape, hold.shape) > far * SHAPE_PALM
     if hold.left:
         return slot.letter != hold.letter or at_rest
@@ -194,7 +193,7 @@ def _is_new(hold: Hold, slot: Slot, sample: Sample, at_rest: bool) -> bool:
 
 def _add_drawn(reading: Reading, sample: Sample, letter: int) -> None:
     reading.trail = None
-    _withdraw(reading, _FINGERS[letter])
+    _withdraw(reading, FINGERS[letter])
     hold = Hold(letter, sample.t, sample.x, sample.y, sample.shape, drawn=True, left=True)
     _add(reading, Slot(letter, 600, certain(letter)), hold, sample)
 
