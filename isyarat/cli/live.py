@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.text import Text
 
 from isyarat.cli.output import MARKS, describe_tickers
-from isyarat.cli.supervisor import Supervisor
 from isyarat.events import WIB, Alert, Event, Sentiment, Word
+from isyarat.infra.local.supervisor import Supervisor
 from isyarat.infra.logs import printable
 from isyarat.infra.store import Store
 

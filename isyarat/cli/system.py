@@ -8,11 +8,11 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import TextIO
 
-from isyarat.cli.parts import LocalServer, Part, RoleProcess, RoleThread
-from isyarat.cli.supervisor import Supervisor
 from isyarat.infra import health
 from isyarat.infra.bus import Bus
+from isyarat.infra.local.parts import LocalServer, Part, RoleProcess, RoleThread
 from isyarat.infra.local.stack import Stack
+from isyarat.infra.local.supervisor import Supervisor
 from isyarat.infra.monitor import serving_monitor
 from isyarat.infra.role import Work
 from isyarat.infra.settings import Settings

@@ -6,6 +6,7 @@ module is the only one that reaches into Faust, and its version is pinned for th
 
 import asyncio
 import logging
+import time
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -16,14 +17,16 @@ from aiokafka import TopicPartition
 from aiokafka.errors import KafkaError
 
 from isyarat.infra.bus import Partition
-from isyarat.infra.kafka.bus import FETCH_BYTES, SESSION_TIMEOUT_S, to_records
 from isyarat.infra.kafka.client import tls_context
+from isyarat.infra.kafka.subscription import FETCH_BYTES, SESSION_TIMEOUT_S, to_records
 from isyarat.infra.settings.core import KafkaSettings
 from isyarat.processors.worker import BATCH_RECORDS, IDLE_TURN_S
 
 log = logging.getLogger(__name__)
 
 _ACK_WAIT_S = 5
+# A fetch and its turn cost about 2 ms however little they bring, so with no gap any steady load would fill a core.
+_FETCH_GAP_S = 0.01
 
 
 class BatchApp(faust.App):
@@ -72,9 +75,12 @@ class BatchApp(faust.App):
 
     def owned(self) -> dict[Partition, int | None]:
         """This worker's partitions, each with its end offset where that is known."""
-        consumer = self._aiokafka
+        # Taken once, since a rebalance on the consumer's thread may replace it at any moment.
+        subscription = self._aiokafka._subscription.subscription
+        assignment = subscription and subscription.assignment
         return {
-            (tp.topic.removeprefix(self.prefix), tp.partition): consumer.highwater(tp) for tp in consumer.assignment()
+            (tp.topic.removeprefix(self.prefix), tp.partition): assignment.state_value(tp).highwater
+            for tp in (assignment.tps if assignment else ())
         }
 
     async def ack(self, offsets: Mapping[Partition, int]) -> None:
@@ -103,14 +109,35 @@ class BatchApp(faust.App):
 class _Fetches(faust.Channel[Any]):
     """Pulls when the agent is ready for more, so there is no queue for a rebalance to clear or a burst to fill."""
 
+    _tuned: Any = None
+
     async def __anext__(self) -> Any:
-        """Whatever is waiting: batches grow with load and add no delay when idle. An empty one comes now and then."""
+        """Whatever is waiting: batches grow with load, and add no delay when idle. An empty one comes now and then."""
         app: Any = self.app
-        # After 0.1 s aiokafka would fetch without the partitions still waiting for us, and that request would hold up
-        # their next one for as long as 1.5 s.
-        app._aiokafka._fetcher._prefetch_backoff = 3_600
+        if (fetcher := app._aiokafka._fetcher) is not self._tuned:
+            self._tuned = fetcher
+            _tune(fetcher)
         fetched, _ = await app.consumer._wait_next_records(IDLE_TURN_S)
         return to_records(fetched or {}, app.prefix)
+
+
+def _tune(fetcher: Any) -> None:
+    # After 0.1 s aiokafka would fetch without the partitions still waiting for us, and that request would hold up
+    # their next one for as long as 1.5 s.
+    fetcher._prefetch_backoff = 3_600
+    fetch, not_before = fetcher._proc_fetch_request, {}
+
+    async def paced_fetch(assignment: Any, broker: int, request: Any) -> Any:
+        """The gap counts from when the last fetch was sent, so after one that had to wait for records there is none."""
+        try:
+            await asyncio.sleep(not_before.get(broker, 0) - time.monotonic())
+        except asyncio.CancelledError:
+            # As aiokafka's own fetch does, when partitions move or the consumer stops.
+            return False
+        not_before[broker] = time.monotonic() + _FETCH_GAP_S
+        return await fetch(assignment, broker, request)
+
+    fetcher._proc_fetch_request = paced_fetch
 
 
 def _credentials(kafka: KafkaSettings) -> Any:

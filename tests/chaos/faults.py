@@ -5,7 +5,7 @@ import time
 from contextlib import closing
 from functools import partial
 
-from isyarat.infra.kafka.bus import SESSION_TIMEOUT_S
+from isyarat.infra.kafka.subscription import SESSION_TIMEOUT_S
 from tests.harness import eventually
 from tests.poison import POISON
 

@@ -16,6 +16,7 @@ from isyarat.infra.connect import open_bus
 from isyarat.infra.file_bus import FileBus
 from isyarat.infra.kafka import bus as bus_module
 from isyarat.infra.kafka import publisher as publisher_module
+from isyarat.infra.kafka import subscription as subscription_module
 from isyarat.infra.kafka.admin import admin_client, differing_configs, ensure_topics
 from isyarat.infra.settings import load_settings
 from isyarat.infra.topics import DAY_MS, topics
@@ -121,7 +122,7 @@ def test_a_topic_that_a_stranger_made_gets_the_brokers_time_and_keeps_its_retent
 
 def test_health_says_when_the_broker_does_not_answer(stack, servers, monkeypatch):
     monkeypatch.setattr(bus_module, "_WATCH_EVERY_S", 0.05)
-    monkeypatch.setattr(bus_module, "_WAIT_MS", 500)
+    monkeypatch.setattr(subscription_module, "_WAIT_MS", 500)
     threading.Thread(target=stack.bus.watch, args=(stop := threading.Event(),), daemon=True).start()
     servers.kafka.process.send_signal(signal.SIGSTOP)
     try:

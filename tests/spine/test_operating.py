@@ -7,12 +7,12 @@ import urllib.request
 
 import pytest
 
-from isyarat.cli import supervisor as supervisor_module
-from isyarat.cli.parts import Part
-from isyarat.cli.supervisor import Supervisor
 from isyarat.events import TICK_KEY, Headline
 from isyarat.infra import health
+from isyarat.infra.local import supervisor as supervisor_module
 from isyarat.infra.local.children import free_port
+from isyarat.infra.local.parts import Part
+from isyarat.infra.local.supervisor import Supervisor
 from isyarat.infra.logs import configure_logging
 from isyarat.infra.monitor import probe, serving_monitor
 from isyarat.infra.settings.core import MonitorSettings

@@ -5,8 +5,8 @@ import threading
 import time
 from collections.abc import Sequence
 
-from isyarat.cli.parts import Part
 from isyarat.errors import IsyaratError
+from isyarat.infra.local.parts import Part
 
 log = logging.getLogger(__name__)
 
