@@ -2,12 +2,11 @@
 
     python -m benchmarks.camera VIDEO
 
-The producer is the real role, from the video file to a bus on disk, with its worker process. It runs on the video
-once and on the video several times over, so that start-up cancels out. Decoding the video is part of its cost.
+The video is encoded as H.264 at each size. The producer is the real role, from that file to a bus on disk, with its
+worker process. It runs on the video once and on the video several times over, so that start-up cancels out.
 """
 
 import argparse
-import os
 import statistics
 import subprocess
 import tempfile
@@ -20,6 +19,7 @@ from pathlib import Path
 import cv2
 import mediapipe
 
+from benchmarks.timing import cpu_seconds
 from isyarat.infra.file_bus import FileBus
 from isyarat.infra.settings import Settings
 from isyarat.infra.settings.camera import CameraSettings, CameraSource
@@ -28,10 +28,7 @@ from isyarat.producers.camera import run
 from isyarat.producers.camera.tracking import open_landmarker
 
 LOOPS = 8
-
-
-def cpu_seconds() -> float:
-    return sum(os.times()[:4])
+WEBCAM, FULL_HD = (640, 480), (1920, 1080)
 
 
 def producer_seconds(video: Path) -> float:
@@ -53,28 +50,33 @@ def plain_loop_seconds(video: Path) -> tuple[float, float, int]:
             if (picture := capture.read()[1]) is None:
                 return tracking, decoding, frames
             decoding += time.process_time() - start
-            image = mediapipe.Image(mediapipe.ImageFormat.SRGB, cv2.cvtColor(picture, cv2.COLOR_BGR2RGB, dst=picture))
+            image = mediapipe.Image(mediapipe.ImageFormat.SRGB, cv2.cvtColor(picture, cv2.COLOR_BGR2RGB))
             start = time.process_time()
             landmarker.detect_for_video(image, 40 * frames)
             tracking += time.process_time() - start
             frames += 1
 
 
-def measure(video: Path, rounds: int = 3) -> dict[str, list[float]]:
+def measure(video: Path, rounds: int = 3, size: tuple[int, int] = WEBCAM) -> dict[str, list[float]]:
     """Frames for each CPU-second in each round. `decoder` is OpenCV's reading of the video, by itself."""
     rates: dict[str, list[float]] = {"MediaPipe": [], "producer": [], "decoder": []}
     with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, get_context("spawn")) as beside:
-        long = Path(folder) / f"long{video.suffix}"
-        loop = ["-stream_loop", str(LOOPS - 1), "-i", str(video), "-c", "copy", str(long)]
-        subprocess.run(["ffmpeg", "-nostdin", "-v", "error", *loop], check=True)
+        short, long = Path(folder) / "short.mp4", Path(folder) / "long.mp4"
+        frame = "{}:{}".format(*size)
+        _ffmpeg("-i", video, "-vf", f"scale={frame}:force_original_aspect_ratio=decrease,pad={frame}:-1:-1", short)
+        _ffmpeg("-stream_loop", str(LOOPS - 1), "-i", short, "-c", "copy", long)
         for _ in range(rounds):
             # Both run at once, so that whatever else the machine is doing slows them alike.
             plain = beside.submit(plain_loop_seconds, long)
-            producer = (producer_seconds(long) - producer_seconds(video)) * LOOPS / (LOOPS - 1)
+            producer = (producer_seconds(long) - producer_seconds(short)) * LOOPS / (LOOPS - 1)
             tracking, decoding, frames = plain.result()
             for name, seconds in zip(rates, (tracking, producer, decoding), strict=True):
                 rates[name].append(frames / seconds)
     return rates
+
+
+def _ffmpeg(*words: str | Path) -> None:
+    subprocess.run(["ffmpeg", "-nostdin", "-v", "error", *words], check=True)
 
 
 def main() -> None:
@@ -82,11 +84,14 @@ def main() -> None:
     parser.add_argument("video", type=Path)
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
-    rates = measure(args.video, args.rounds)
-    for name, values in rates.items():
-        print(f"{name}: {1000 / statistics.median(values):.2f} CPU ms a frame")
-    ratios = [alone / ours for alone, ours in zip(rates["MediaPipe"], rates["producer"], strict=True)]
-    print(f"producer / MediaPipe: {statistics.median(ratios):.2f} (from {min(ratios):.2f} to {max(ratios):.2f})")
+    print("| CPU ms a frame | MediaPipe | Producer | OpenCV's decoder alone | Producer / MediaPipe |")
+    print("| --- " * 5 + "|")
+    for size in (WEBCAM, FULL_HD):
+        rates = measure(args.video, args.rounds, size)
+        costs = " | ".join(f"{1000 / statistics.median(values):.1f}" for values in rates.values())
+        ratios = [alone / ours for alone, ours in zip(rates["MediaPipe"], rates["producer"], strict=True)]
+        ratio = f"{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
+        print(f"| {size[0]} by {size[1]} | {costs} | {ratio} |")
 
 
 if __name__ == "__main__":

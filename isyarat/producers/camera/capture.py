@@ -99,16 +99,10 @@ def _newest_shots(capture: cv2.VideoCapture, max_fps: float) -> Iterator[Shot]:
     # Read as fast as the camera sends, or frames queue up in the driver and the socket, and letters come ever later.
     def read() -> None:
         nonlocal newest, ended
-        start, t_ms = time.monotonic(), -1
-        recorded = capture.get(cv2.CAP_PROP_FRAME_COUNT) > 0
         try:
-            while (picture := capture.read()[1]) is not None:
-                if recorded:
-                    # A video on a web server comes as fast as the network allows. Play it at its own pace.
-                    time.sleep(min(1, max(0, start + capture.get(cv2.CAP_PROP_POS_MSEC) / 1000 - time.monotonic())))
-                t_ms = max(t_ms + 1, round(1000 * (time.monotonic() - start)))
+            for shot in _live_shots(capture, max_fps):
                 with arrived:
-                    newest = Shot(t_ms, cast(Picture, picture), newest.dropped + 1 if newest else 0)
+                    newest = shot._replace(dropped=shot.dropped + newest.dropped + 1) if newest else shot
                     arrived.notify()
         finally:
             capture.release()
@@ -117,15 +111,31 @@ def _newest_shots(capture: cv2.VideoCapture, max_fps: float) -> Iterator[Shot]:
                 arrived.notify()
 
     threading.Thread(target=read, daemon=True).start()
-    due = time.monotonic()
     while True:
-        time.sleep(max(0.0, due - time.monotonic()))
         with arrived:
             while not (newest or ended):
                 arrived.wait()
             shot, newest = newest, None
         if shot is None:
             raise IsyaratError("stopped sending pictures")
-        # Time not used is kept for one frame, so that jitter costs no frames of a camera that runs at just this rate.
-        due = max(due + 1 / max_fps, time.monotonic() - 1 / max_fps)
         yield shot
+
+
+def _live_shots(capture: cv2.VideoCapture, max_fps: float) -> Iterator[Shot]:
+    """A frame above `max_fps` is only counted. It is never made into a picture."""
+    start, t_ms, due, dropped = time.monotonic(), -1, 0.0, 0
+    recorded = capture.get(cv2.CAP_PROP_FRAME_COUNT) > 0
+    while capture.grab():
+        if recorded:
+            # A video on a web server comes as fast as the network allows. Play it at its own pace.
+            time.sleep(min(1, max(0, start + capture.get(cv2.CAP_PROP_POS_MSEC) / 1000 - time.monotonic())))
+        if (now := time.monotonic()) < due:
+            dropped += 1
+            continue
+        if (picture := capture.retrieve()[1]) is None:
+            return
+        # Time not used is kept for one frame, so that jitter costs no frames of a camera that runs at just this rate.
+        due = max(due + 1 / max_fps, now - 1 / max_fps)
+        t_ms = max(t_ms + 1, round(1000 * (now - start)))
+        yield Shot(t_ms, cast(Picture, picture), dropped)
+        dropped = 0

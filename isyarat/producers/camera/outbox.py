@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 DROPPED = Counter(
     "isyarat_camera_dropped_frames",
-    "Live frames passed over for a newer one (skipped), or held too long while the broker was away (stale)",
+    "Live frames passed over (skipped), or held too long while the broker was away (stale)",
     ["camera", "reason"],
 )
 BACKLOG = Gauge("isyarat_camera_backlog_records", "Landmark records that the broker has not yet acknowledged")

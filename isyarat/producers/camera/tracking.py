@@ -33,7 +33,7 @@ def open_landmarker(model: Path, *, video: bool) -> Any:
 
 
 def track(landmarker: Any, picture: Picture, t_ms: int) -> HandFrame:
-    """The hand that `detect_for_video` would give. This overwrites the picture, to save a copy of it.
+    """The hand that `detect_for_video` would give.
 
     That method hops threads twice and builds results that we discard, for 5% of a frame's cost, so we call the C
     function beneath it. MediaPipe's version is pinned, and a test holds the two to the same answer.
@@ -69,7 +69,8 @@ def shrink(picture: Picture, side: int) -> Picture:
 
 
 def _image(picture: Picture) -> Any:
-    return mediapipe.Image(mediapipe.ImageFormat.SRGB, cv2.cvtColor(picture, cv2.COLOR_BGR2RGB, dst=picture))
+    # Converting in place takes twice as long, since OpenCV then copies the picture first.
+    return mediapipe.Image(mediapipe.ImageFormat.SRGB, cv2.cvtColor(picture, cv2.COLOR_BGR2RGB))
 
 
 def _points(hand: Iterable[Any]) -> NDArray[np.float32]:

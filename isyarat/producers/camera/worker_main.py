@@ -77,7 +77,7 @@ def _do(job: Job, model: Path, for_photos: Callable[[], Any]) -> Iterator[Sighti
     # A fresh landmarker, so that a clip's landmarks do not depend on the clip before it.
     with open_landmarker(model, video=True) as landmarker:
         for t_ms, picture, dropped in shots(job.source, job.max_fps):
-            shown = shrink(picture, _SHOWN_SIDE).copy() if job.pictures else None
+            shown = shrink(picture, _SHOWN_SIDE) if job.pictures else None
             yield Sighting(track(landmarker, picture, t_ms), dropped, shown)
 
 
