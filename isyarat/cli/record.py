@@ -3,26 +3,19 @@
 import argparse
 import re
 import shlex
-import string
 import sys
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 
 from isyarat.errors import IsyaratError
 from isyarat.events import CAMERA_NAME
 from isyarat.infra.settings import Settings
-from isyarat.models.sign import average_poses
+from isyarat.models.sign.features import CLASSES, NO_LETTER_LABEL
 from isyarat.producers.camera.jobs import Sighting
-from isyarat.producers.camera.recording import NO_LETTER, Lesson, Recording
+from isyarat.producers.camera.lesson import Lesson
+from isyarat.producers.camera.recording import Recording
 from isyarat.producers.camera.sources import parse_sources
 from isyarat.producers.camera.worker import SourceError, Worker
-
-_PROMPTS = {
-    "J": "Hold the end of J",
-    "Z": "Hold the shape of Z",
-    NO_LETTER: "Show no letter: wave, relax",
-}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,7 +46,9 @@ def run(args: argparse.Namespace, settings: Settings) -> None:
                 for _ in sightings:
                     pass
             else:
-                _show(lesson, sightings, live=source.file is None)
+                from isyarat.producers.camera.screens import show_lesson
+
+                show_lesson(lesson, sightings, live=source.file is None)
     except SourceError as error:
         raise IsyaratError(f"{source.file or f'camera {source.name}'} {error}") from error
     finally:
@@ -67,10 +62,10 @@ def run(args: argparse.Namespace, settings: Settings) -> None:
 
 def _labels(text: str | None) -> list[str]:
     if text is None:
-        return [*string.ascii_uppercase, NO_LETTER]
+        return list(CLASSES)
     if not re.fullmatch(r"[\s,]*[A-Za-z][A-Za-z\s,]*", text):
         raise IsyaratError("--letters takes letters from A to Z and the word NONE, such as RU or R,U,NONE")
-    return re.findall(rf"\b{NO_LETTER}\b|[A-Z]", text.upper())
+    return re.findall(rf"\b{NO_LETTER_LABEL}\b|[A-Z]", text.upper())
 
 
 def _prompted(lesson: Lesson, sightings: Iterator[Sighting]) -> Iterator[Sighting]:
@@ -79,37 +74,10 @@ def _prompted(lesson: Lesson, sightings: Iterator[Sighting]) -> Iterator[Sightin
         lesson.see(sighting.frame)
         if lesson.label is None:
             return
-        if said != (said := (lesson.step, bool(lesson.rows))):
-            _say("  recording" if lesson.rows else f"{lesson.step + 1}/{len(lesson.labels)}  {_prompt(lesson.label)}")
+        if (stage := (lesson.step, bool(lesson.rows))) != said:
+            said = stage
+            _say("  recording" if lesson.rows else f"{lesson.step + 1}/{len(lesson.labels)}  {lesson.prompt}")
         yield sighting
-
-
-def _show(lesson: Lesson, sightings: Iterator[Sighting], *, live: bool) -> None:
-    from isyarat.producers.camera.window import Caption, Window
-
-    poses = average_poses()
-    keys = {" ": lesson.pause, "b": lesson.back, "s": lesson.skip}
-    with closing(Window()) as window:
-        for sighting in sightings:
-            label = lesson.label or ""
-            text = _prompt(label)
-            if lesson.paused:
-                text = "Paused"
-            elif sighting.frame.points is None:
-                text = "Raise one hand"
-            elif lesson.ready and label != NO_LETTER:
-                text = "Recording: turn it a little"
-            hint = f"{lesson.step + 1} of {len(lesson.labels)}.   Space pauses, B goes back, S skips, Q quits"
-            caption = Caption("-" if label == NO_LETTER else label, text, hint, lesson.progress, poses.get(label))
-            key = window.show(sighting, caption, live=live)
-            if key == "q":
-                return
-            if key in keys:
-                keys[key]()
-
-
-def _prompt(label: str) -> str:
-    return _PROMPTS.get(label, f"Sign {label} and hold it")
 
 
 def _say(line: str) -> None:

@@ -51,9 +51,9 @@ def run(args: argparse.Namespace, settings: Settings) -> None:
     with ExitStack() as stack:
         screen = None
         if args.show:
-            from isyarat.producers.camera.screen import Screen
+            from isyarat.producers.camera.screens import SpellingScreen
 
-            screen = stack.enter_context(closing(Screen(SignModel.from_settings(settings), stop)))
+            screen = stack.enter_context(closing(SpellingScreen(SignModel.from_settings(settings), stop)))
         reader = stack.enter_context(closing(Reader(settings, stop, screen.show if screen else None)))
         if args.frames:
             for rows in _letters(takes, reader, SignModel.from_settings(settings)):

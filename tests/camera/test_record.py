@@ -8,7 +8,8 @@ from isyarat.hands import HandFrame
 from isyarat.infra.landmark_files import read_landmarks
 from isyarat.infra.settings import Settings
 from isyarat.models.sign import SignModel
-from isyarat.producers.camera.recording import Lesson, Recording
+from isyarat.producers.camera.lesson import Lesson
+from isyarat.producers.camera.recording import Recording
 
 
 @pytest.fixture

@@ -12,8 +12,8 @@ from isyarat.hands import HandFrame
 Floats = NDArray[np.float32]
 
 LETTERS = ascii_uppercase
-NO_LETTER = len(LETTERS)
-CLASSES = (*LETTERS, "NONE")
+NO_LETTER, NO_LETTER_LABEL = len(LETTERS), "NONE"
+CLASSES = (*LETTERS, NO_LETTER_LABEL)
 MOVING = [LETTERS.index("J"), LETTERS.index("Z")]
 CHANNELS = 12
 

@@ -1,21 +1,24 @@
-"""What `spell --show` puts in the window: the letter in view, and the text so far."""
+"""What `spell --show` and `record` put in the window, and what their keys do."""
 
 import threading
 from collections import deque
 from collections.abc import Iterable
+from contextlib import closing
 
 from isyarat.events import Clear, Event, Letter, Word
 from isyarat.hands import HandFrame
-from isyarat.models.sign import SignModel
+from isyarat.models.sign import SignModel, average_poses
+from isyarat.models.sign.features import NO_LETTER_LABEL
 from isyarat.producers.camera.jobs import Sighting
+from isyarat.producers.camera.lesson import Lesson
 from isyarat.producers.camera.takes import Take
 from isyarat.producers.camera.window import Caption, Window
 
 _LINGER_S = 2.0
 
 
-class Screen:
-    """Sets `stop` when the user quits."""
+class SpellingScreen:
+    """The letter in view, and the text so far. Sets `stop` when the user quits."""
 
     def __init__(self, model: SignModel, stop: threading.Event) -> None:
         self._model, self._stop = model, stop
@@ -58,3 +61,25 @@ class Screen:
         text = " ".join([*self._words, self._raw and f"{self._raw}_"])
         state = "No hand in view.   " if self._last.frame.points is None else ""
         return Caption(letter or "", text, f"{state}C clears, Q quits", confidence if letter else 0)
+
+
+def show_lesson(lesson: Lesson, sightings: Iterable[Sighting], *, live: bool) -> None:
+    """What to sign, with a pose to copy, until the sightings end or the user quits."""
+    poses = average_poses()
+    keys = {" ": lesson.pause, "b": lesson.back, "s": lesson.skip}
+    with closing(Window()) as window:
+        for sighting in sightings:
+            label, text = lesson.label or "", lesson.prompt
+            if lesson.paused:
+                text = "Paused"
+            elif sighting.frame.points is None:
+                text = "Raise one hand"
+            elif lesson.ready and label != NO_LETTER_LABEL:
+                text = "Recording: turn it a little"
+            hint = f"{lesson.step + 1} of {len(lesson.labels)}.   Space pauses, B goes back, S skips, Q quits"
+            caption = Caption("-" if label == NO_LETTER_LABEL else label, text, hint, lesson.progress, poses.get(label))
+            key = window.show(sighting, caption, live=live)
+            if key == "q":
+                return
+            if key in keys:
+                keys[key]()
