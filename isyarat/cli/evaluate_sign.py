@@ -31,12 +31,9 @@ def run(args: argparse.Namespace, settings: Settings) -> None:
     hands = sign_data.read_hands(args, settings)
     if args.leave_out:
         with needs_extra("train"):
-            import torch
-
             from isyarat.models.training.sign.train import leave_out
 
-        torch.set_num_threads(chosen.threads)
-        sign_data.require_vacant(args.leave_out)
+        sign_data.prepare_training(args.leave_out, settings)
         title, probabilities = "Each source left out in turn", leave_out(hands, folder, args.leave_out)
     else:
         model = SignModel(folder, device=chosen.device, threads=chosen.threads)

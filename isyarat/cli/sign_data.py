@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from isyarat.cli.output import Printer, add_format
-from isyarat.errors import IsyaratError
+from isyarat.errors import IsyaratError, needs_extra
 from isyarat.infra.landmark_files import read_landmarks
 from isyarat.infra.settings import Settings
 from isyarat.models.training.sign.data import Hands, gather, join, source_name
@@ -63,8 +63,12 @@ def read_hands(args: argparse.Namespace, settings: Settings) -> Hands:
     return hands
 
 
-def require_vacant(out: Path) -> None:
-    """Found out now, and not after the training."""
+def prepare_training(out: Path, settings: Settings) -> None:
+    """A folder that is in use is found out now, and not after the training."""
+    with needs_extra("train"):
+        import torch
+
+    torch.set_num_threads(settings.sign.threads)
     out.mkdir(parents=True, exist_ok=True)
     if any(out.iterdir()):
         raise IsyaratError(f"{out} is not empty; name another folder")

@@ -22,12 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, settings: Settings) -> None:
     with needs_extra("train"):
-        import torch
-
         from isyarat.models.training.sign import paper
 
-    torch.set_num_threads(settings.sign.threads)
-    sign_data.require_vacant(args.out)
+    sign_data.prepare_training(args.out, settings)
     hands = sign_data.read_hands(args, settings)
     lines = list(paper.run_experiments(hands, args.out, trials=args.trials, epochs=args.epochs, seed=args.seed))
     table, differences = paper.tabulate(lines), paper.differences(hands, args.trials)

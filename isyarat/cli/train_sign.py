@@ -36,12 +36,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, settings: Settings) -> None:
     with needs_extra("train"):
-        import torch
-
         from isyarat.models.training.sign.train import adapt, train
 
-    torch.set_num_threads(settings.sign.threads)
-    sign_data.require_vacant(args.out)
+    sign_data.prepare_training(args.out, settings)
     hands = sign_data.read_hands(args, settings)
     parts = {"training": hands[~hands.held_out], "held out": hands[hands.held_out]}
     if not len(parts["training"]):
