@@ -17,7 +17,7 @@ from symspellpy import SymSpell, Verbosity
 
 from isyarat.events import Event, Letter, Word, from_ms
 from isyarat.hands import HandFrame, Packer
-from isyarat.infra.landmark_files import read_landmarks
+from isyarat.infra.files.landmarks import read_landmarks
 from isyarat.infra.settings.sign import SignSettings
 from isyarat.models.sign import SignModel
 from isyarat.models.sign.features import LETTERS

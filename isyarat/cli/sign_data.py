@@ -10,7 +10,7 @@ import numpy as np
 
 from isyarat.cli.output import Printer, add_format
 from isyarat.errors import IsyaratError, needs_extra
-from isyarat.infra.landmark_files import read_landmarks
+from isyarat.infra.files.landmarks import read_landmarks
 from isyarat.infra.settings import Settings
 from isyarat.models.training.sign.data import Hands, gather, join, source_name
 from isyarat.models.training.sign.evaluate import Line

@@ -74,7 +74,7 @@ def camera_name(path: Path) -> str:
 def replay_landmarks(path: Path, camera: str, publisher: Publisher, *, speed: float | None = None) -> int:
     """Returns the number of frames, once the broker holds them."""
     from isyarat.hands import Packer
-    from isyarat.infra.landmark_files import read_sequence
+    from isyarat.infra.files.landmarks import read_sequence
 
     pace, packer = Pace(speed), Packer(camera, datetime.now(UTC))
     frames = 0

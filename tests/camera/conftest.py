@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from isyarat.infra.landmark_files import COORDINATES
+from isyarat.infra.files.landmarks import COORDINATES
 from isyarat.models.sign import average_poses
 from tests.camera.opencv import opencv
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from isyarat.errors import IsyaratError
-from isyarat.infra.landmark_files import COORDINATES, read_landmarks, read_sequence
+from isyarat.infra.files.landmarks import COORDINATES, read_landmarks, read_sequence
 
 HAND = (np.arange(63, dtype=np.float32).reshape(21, 3) + 1) / 128
 CELLS = dict(zip(COORDINATES, map(str, HAND.flat), strict=True))

@@ -5,7 +5,7 @@ import pytest
 
 from isyarat.errors import IsyaratError
 from isyarat.hands import HandFrame
-from isyarat.infra.landmark_files import read_landmarks
+from isyarat.infra.files.landmarks import read_landmarks
 from isyarat.infra.settings import Settings
 from isyarat.models.sign import SignModel
 from isyarat.producers.camera.lesson import Lesson

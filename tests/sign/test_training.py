@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from isyarat.cli.main import main
-from isyarat.infra.landmark_files import COORDINATES, read_landmarks
+from isyarat.infra.files.landmarks import COORDINATES, read_landmarks
 from isyarat.models.runtime import open_session
 from isyarat.models.sign import SignModel
 from isyarat.models.sign.features import CLASSES, LETTERS, describe

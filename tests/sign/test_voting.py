@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from isyarat.events import Letter, Word
-from isyarat.infra.landmark_files import read_landmarks
+from isyarat.infra.files.landmarks import read_landmarks
 from isyarat.models.sign.features import LETTERS
 from isyarat.models.sign.synthesis import sample_signing
 from tests.sign.signing import POSES, at, letters, pack, perform, read, run, words

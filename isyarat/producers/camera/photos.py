@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from isyarat.errors import IsyaratError
-from isyarat.infra.landmark_files import LandmarkRow
+from isyarat.infra.files.landmarks import LandmarkRow
 from isyarat.infra.settings import Settings
 from isyarat.producers.camera.jobs import Sighting
 from isyarat.producers.camera.worker import SourceError, Worker

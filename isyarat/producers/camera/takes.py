@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from isyarat.errors import IsyaratError
 from isyarat.hands import RECORD_MS, HandFrame, pause
+from isyarat.infra.files.landmarks import read_landmarks, read_sequence
 from isyarat.infra.files.streams import is_live, name_of
-from isyarat.infra.landmark_files import read_landmarks, read_sequence
 from isyarat.infra.settings import Settings
 from isyarat.infra.settings.camera import CameraSource
 from isyarat.producers.camera.jobs import Sighting

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isyarat.errors import IsyaratError
-from isyarat.infra.landmark_files import LandmarkRow
+from isyarat.infra.files.landmarks import LandmarkRow
 from isyarat.models.sign.features import CLASSES, Floats, is_hand, to_pixels
 
 _HELD_OUT = ["val", "valid", "validation", "dev", "test", "testing"]
