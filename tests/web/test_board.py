@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from isyarat.consumers import redis_writer
 from isyarat.consumers.web.app import STATIC
+from isyarat.consumers.web.pages import PAGES
 from tests.market.desk import Desk
 from tests.web.results import ago, alert, headline, signal
 
@@ -75,7 +76,18 @@ def test_search_watchlist_trial_and_the_tickers_page(site, visit):
     expect(page.locator(".headline .label")).to_have_text("Negativefor GOTO")
     expect(page.locator(".alert")).to_have_count(1)
     page.goto(f"{site.url}/ticker/ZZZZ")
-    expect(page.get_by_role("heading")).to_have_text("No company has that ticker")
+    expect(page.get_by_role("heading", name="No company has that ticker")).to_be_visible()
+    page.goto(f"{site.url}/ticker/antam")
+    page.get_by_role("link", name="ANTM").click()
+    expect(page.locator(".headline .title")).to_have_text([both.title])
+
+
+def test_a_starred_share_that_has_left_the_table_spoils_no_filter(site, visit):
+    site.write(headline("Lain"), headline("Ini", tickers={"BBCA": "neutral"}))
+    page = visit(site.url, script="""localStorage["isyarat.watchlist"] = '["ZZZZ", "BBCA"]'""")
+    expect(page.locator("#state")).to_have_text("Live")
+    page.get_by_role("button", name="Watchlist").click()
+    expect(page.locator(".headline .title")).to_have_text(["Ini"])
 
 
 def test_a_private_board_takes_its_link_and_catches_up_after_a_restart(serve, visit):
@@ -124,7 +136,8 @@ def test_the_api_page_tries_a_route(site, visit):
 def test_every_text_has_its_indonesian_and_none_is_left_over():
     dictionary = STATIC / "js" / "indonesian.js"
     known = dict(re.findall(r'^  "(.+?)":\s+"(.+)",$', dictionary.read_text(), re.MULTILINE))
-    source = "".join(file.read_text() for file in (*STATIC.glob("*.html"), *STATIC.glob("js/*")) if file != dictionary)
+    scripts = [file.read_text() for file in STATIC.glob("js/*") if file != dictionary]
+    source = "".join([*scripts, *(page.html() for page in PAGES.values())])
     used = {*re.findall(r'\bt\(\s*"(.+?)"', source), *re.findall(r"data-t>([^<]+)", source)}
     assert used - known.keys() == set()
     assert [text for text in known if text not in source] == []

@@ -11,7 +11,7 @@ from redis import RedisError
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
@@ -21,6 +21,7 @@ from isyarat.consumers.web import cameras_api, market_api, openapi, sse
 from isyarat.consumers.web.endpoints import PREFIX, Call
 from isyarat.consumers.web.guard import Guard
 from isyarat.consumers.web.kiosk import serve_kiosk
+from isyarat.consumers.web.pages import PAGES
 from isyarat.consumers.web.services import Services
 from isyarat.errors import IsyaratError
 from isyarat.infra import health
@@ -30,22 +31,11 @@ log = logging.getLogger(__name__)
 
 STATIC = Path(__file__).with_name("static")
 ENDPOINTS = [*market_api.api, *sse.api, *cameras_api.api]
-# A page holds no data, and reads its token from a part of the address that the server never sees. So pages are open.
-PAGES = {
-    "/": "board.html",
-    "/ticker/{ticker}": "ticker.html",
-    "/kiosk": "kiosk.html",
-    "/operator": "operator.html",
-    "/docs": "docs.html",
-}
 
 
 def create_app(services: Services) -> ASGIApp:
     files, web = StaticFiles(directory=STATIC), services.settings.web
     all_open = is_loopback(web.host) and web.market_is_open
-
-    async def page(file: str, request: Request) -> Response:
-        return await files.get_response(file, request.scope)
 
     async def tracker_file(request: Request) -> Response:
         if not (file := services.tracker.files.get(request.path_params["name"])):
@@ -66,11 +56,10 @@ def create_app(services: Services) -> ASGIApp:
     routes = [
         *(endpoint.route(services) for endpoint in ENDPOINTS),
         WebSocketRoute(f"{PREFIX}/kiosk", partial(serve_kiosk, services)),
-        Route(f"{PREFIX}/openapi.json", _document(partial(openapi.document, ENDPOINTS))),
-        Route("/openapi.json", _document(partial(openapi.document, ENDPOINTS))),
+        *(Route(f"{root}/openapi.json", _document(partial(openapi.document, ENDPOINTS))) for root in (PREFIX, "")),
         Route(f"{PREFIX}/asyncapi.json", _document(partial(asyncapi.document, services.settings))),
         Route("/alphabet.json", _document(_alphabet)),
-        *(Route(path, partial(page, file)) for path, file in PAGES.items()),
+        *(Route(path, partial(_page, page.html())) for path, page in PAGES.items()),
         Route("/tracker/{name:path}", tracker_file),
         Route("/healthz", healthz),
         Route("/metrics", metrics),
@@ -78,6 +67,10 @@ def create_app(services: Services) -> ASGIApp:
     ]
     handlers = dict.fromkeys((HTTPException, RedisError, IsyaratError, ClientDisconnect), _explain)
     return Guard(Starlette(routes=routes, exception_handlers=handlers), web, services.tokens)
+
+
+async def _page(html: str, request: Request) -> Response:
+    return HTMLResponse(html)
 
 
 def _document(make: Callable[[], Any]) -> Callable[[Request], Response]:

@@ -68,7 +68,8 @@ export async function follow(query, on) {
         if (data) on[event]?.(JSON.parse(data));
       }
     } catch (error) {
-      if (isRefusal(error) || error.status === 404) return on.refused(error);
+      const noSuchTicker = query.ticker && [400, 404].includes(error.status);
+      if (isRefusal(error) || noSuchTicker) return on.refused(error);
     } finally {
       clearTimeout(watchdog);
       connection.abort();

@@ -1,53 +1,25 @@
 // The market board.
 
-import { showLive } from "./header.js";
-import { alertList } from "./alerts.js";
-import { call, follow, get, getAll, token } from "./api.js";
-import { moodChart } from "./chart.js";
-import { $, el, fill, refresh, segments, throttled } from "./dom.js";
-import { headlineFeed } from "./feed.js";
-import { showGate } from "./gate.js";
-import { percent, signed, t } from "./language.js";
-import {
-  LABELS,
-  Votes,
-  labelName,
-  majority,
-  sampleTag,
-  scoreMark,
-  star,
-  stories,
-  tally,
-  tickerChip,
-  tickerPath,
-  toneOf,
-  total,
-  watchlist,
-  windowName,
-} from "./parts.js";
+import { followMarket } from "./market.js";
+import "./trial.js";
+import { get, getAll } from "./api.js";
+import { $, el, fill, refresh, segments } from "./dom.js";
+import { signed, t } from "./language.js";
+import { majority, sampleTag, scoreMark, stories, tally, tickerPath, toneOf, total, windowName } from "./parts.js";
 import { kept } from "./storage.js";
+import { star, watchlist } from "./watchlist.js";
 
 const INDICES = ["IHSG", "IDR"];
 const MOVERS = 4;
 
-const votes = new Votes();
-const feed = headlineFeed($("feed"));
-const alerts = alertList($("alerts"));
-const chart = moodChart($("chart"), "MARKET");
+const { votes, feed } = followMarket({ load, draw });
 let companies = new Map();
 let period = null;
 
 async function load() {
-  const [market, signals, tickers] = await Promise.all([
-    get("/market"),
-    getAll("/signals"),
-    getAll("/tickers"),
-    feed.load(),
-    alerts.load(),
-    chart.load(),
-  ]);
+  const [market, signals, tickers] = await Promise.all([get("/market"), getAll("/signals"), getAll("/tickers")]);
   votes.reset(signals, market.now);
-  companies = new Map(tickers.map((company) => [company.ticker, company]));
+  companies = watchlist.companies = new Map(tickers.map((company) => [company.ticker, company]));
   fill(
     $("companies"),
     tickers.map((company) => el("option", { value: company.ticker }, company.name)),
@@ -65,11 +37,9 @@ async function load() {
       choose,
     ),
   );
-  draw();
 }
 
 function draw() {
-  if (!period || !$("verdict")) return;
   drawVerdict(votes.get("MARKET", period));
 
   // One story, however strong, ranks below several that agree.
@@ -175,64 +145,3 @@ $("watch").onsubmit = async (event) => {
     input.reportValidity();
   }
 };
-
-$("trial").onkeydown = (event) => {
-  if (event.key !== "Enter" || event.isComposing || !event.target.matches("textarea")) return;
-  event.preventDefault();
-  $("trial").requestSubmit();
-};
-$("trial").onsubmit = async (event) => {
-  event.preventDefault();
-  const input = event.target.elements.title;
-  input.value = input.value.trim() || input.placeholder;
-  try {
-    const result = await call("POST", "/classify", null, { title: input.value });
-    const chance = (label) => {
-      const share = result.probabilities[label];
-      const bar = el("div.split", {}, el("span", { style: { width: percent(share) } }));
-      return el(
-        `div.chance.${label}`,
-        {},
-        el("span.mark", {}, labelName(label)),
-        bar,
-        el("span.number", {}, percent(share)),
-      );
-    };
-    const named = result.tickers.length
-      ? result.tickers.map(tickerChip)
-      : el("span.quiet", {}, t("It names no listed company."));
-    fill(
-      $("trial-result"),
-      el("div.spread", {}, el("b", {}, labelName(result.label)), el("div.about", {}, named)),
-      LABELS.map(chance),
-    );
-  } catch (error) {
-    fill($("trial-result"), el("p.error", {}, t("Could not score it: {0}", error.message)));
-  }
-};
-
-const drawSoon = throttled(draw, 300);
-addEventListener("watchlist", draw);
-// Votes run out even when no news comes.
-setInterval(drawSoon, 15_000);
-
-follow(
-  {},
-  {
-    load,
-    state: showLive,
-    refused() {
-      showLive(null);
-      showGate("isyarat link market", token);
-    },
-    sentiment(headline) {
-      feed.add(headline);
-      chart.update();
-    },
-    signals(signal) {
-      votes.add(signal);
-      drawSoon();
-    },
-    alerts: alerts.add,
-  },
-);

@@ -3,7 +3,8 @@
 import { get } from "./api.js";
 import { arrange, el, fill, icon, refresh, segments, setText, throttled } from "./dom.js";
 import { clock, day, fullTime, isToday, percent, t } from "./language.js";
-import { LABELS, labelName, sampleTag, star, tickerChip, tickerPath, title, watchlist } from "./parts.js";
+import { LABELS, labelName, sampleTag, tickerChip, tickerPath, title } from "./parts.js";
+import { star, watchlist } from "./watchlist.js";
 
 const PAGE = matchMedia("(max-width: 800px)").matches ? 8 : 12;
 
@@ -113,7 +114,7 @@ export function headlineFeed(root, ticker = null) {
     size = Math.min(count, 1000);
     const turn = ++asked;
     const before = new Set(rows.keys());
-    const tickers = ticker ?? (filter.watched ? watchlist.tickers.join() : null);
+    const tickers = ticker ?? (filter.watched ? watchlist.listed.join() : null);
     const query = { q: filter.q, label: filter.label, sector: filter.sector, ticker: tickers, limit: size };
     const page = tickers === "" ? { items: [] } : await get("/headlines", query);
     if (turn !== asked) return;

@@ -1,8 +1,7 @@
 // The small pieces that the market's pages share.
 
-import { el, icon } from "./dom.js";
+import { el } from "./dom.js";
 import { signed, t } from "./language.js";
-import { kept } from "./storage.js";
 
 export const LABELS = ["positive", "neutral", "negative"];
 const UNITS = {
@@ -53,56 +52,4 @@ export function tally({ counts }) {
     el(`span.mark.${label}`, {}, `${counts[label]} ${labelName(label).toLowerCase()}`),
   );
   return el("div.tally", {}, el("div.split", {}, bars), el("div.spread", {}, marks));
-}
-
-/** The latest vote on each subject and window. One that has run out is never shown. */
-export class Votes {
-  #signals = new Map();
-  #skew = 0;
-
-  reset(signals, serverNow) {
-    this.#skew = Date.parse(serverNow) - Date.now();
-    this.#signals.clear();
-    for (const signal of signals) this.add(signal);
-  }
-
-  add(signal) {
-    const key = `${signal.ticker}|${signal.window}`;
-    if (!(this.#signals.get(key)?.revision > signal.revision)) this.#signals.set(key, signal);
-  }
-
-  get(ticker, window) {
-    const signal = this.#signals.get(`${ticker}|${window}`);
-    return signal && total(signal.counts) && Date.parse(signal.expires_at) > Date.now() + this.#skew ? signal : null;
-  }
-
-  all(kind, window) {
-    return [...this.#signals.values()].filter(
-      (one) => one.kind === kind && one.window === window && this.get(one.ticker, window),
-    );
-  }
-}
-
-export const watchlist = {
-  get tickers() {
-    return kept.get("watchlist") ?? [];
-  },
-  set(ticker, watched) {
-    const others = this.tickers.filter((other) => other !== ticker);
-    kept.set("watchlist", watched ? [...others, ticker].slice(-200) : others);
-    dispatchEvent(new Event("watchlist"));
-  },
-};
-addEventListener("storage", () => dispatchEvent(new Event("watchlist")));
-
-export function star(ticker, withText = false) {
-  const watched = watchlist.tickers.includes(ticker);
-  const attributes = { type: "button", "aria-pressed": String(watched), "aria-label": t("Watch {0}", ticker) };
-  const onclick = () => watchlist.set(ticker, !watched);
-  return el(
-    "button.star",
-    { ...attributes, onclick },
-    icon("star"),
-    withText && el("span", {}, watched ? t("Watching") : t("Watch")),
-  );
 }

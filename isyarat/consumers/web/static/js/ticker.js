@@ -1,39 +1,24 @@
 // One company's page.
 
-import { showLive } from "./header.js";
-import { alertList } from "./alerts.js";
-import { follow, get, isRefusal, token } from "./api.js";
-import { moodChart } from "./chart.js";
-import { $, el, refresh, throttled } from "./dom.js";
-import { headlineFeed } from "./feed.js";
-import { showGate, showInstead } from "./gate.js";
+import { followMarket } from "./market.js";
+import { get } from "./api.js";
+import { $, el, refresh } from "./dom.js";
 import { signed, t } from "./language.js";
-import { Votes, majority, sampleTag, star, tally, windowName } from "./parts.js";
+import { majority, sampleTag, tally, windowName } from "./parts.js";
+import { star } from "./watchlist.js";
 
 const ticker = location.pathname.split("/")[2].toUpperCase().replace(/\.JK$/, "");
-const votes = new Votes();
-const feed = headlineFeed($("feed"), ticker);
-const alerts = alertList($("alerts"), ticker);
-const chart = moodChart($("chart"), ticker);
-let company = null;
-let windows = [];
+const { votes } = followMarket({ ticker, load, draw });
+let company, windows;
 
 async function load() {
-  const [market, found] = await Promise.all([
-    get("/market"),
-    get(`/tickers/${ticker}`),
-    feed.load(),
-    alerts.load(),
-    chart.load(),
-  ]);
+  const [market, found] = await Promise.all([get("/market"), get(`/tickers/${ticker}`)]);
   [company, windows] = [found, market.windows];
   votes.reset(Object.values(company.signals), market.now);
   document.title = `${company.ticker} · ${company.name} · Isyarat`;
-  draw();
 }
 
 function draw() {
-  if (!company) return;
   const name = el("div", {}, company.name, el("p.quiet", {}, company.sector));
   refresh($("company"), [el("h1", {}, company.ticker), name, star(company.ticker, true)]);
   refresh(
@@ -55,30 +40,3 @@ function draw() {
     }),
   );
 }
-
-const drawSoon = throttled(draw, 300);
-addEventListener("watchlist", draw);
-setInterval(drawSoon, 15_000);
-
-follow(
-  { ticker },
-  {
-    load,
-    state: showLive,
-    refused(error) {
-      company = null;
-      showLive(null);
-      if (isRefusal(error)) showGate("isyarat link market", token);
-      else showInstead(t("No company has that ticker"), el("a", { href: "/" }, t("Search on the market board")));
-    },
-    sentiment(headline) {
-      feed.add(headline);
-      chart.update();
-    },
-    signals(signal) {
-      votes.add(signal);
-      drawSoon();
-    },
-    alerts: alerts.add,
-  },
-);

@@ -1,0 +1,45 @@
+"""The pages. Each is a body in this folder and a script of the same name in `static/js`.
+
+A page holds no data, and reads its token from a part of the address that the server never sees. So pages are open.
+"""
+
+from importlib.resources import files
+from typing import NamedTuple
+
+_DOCUMENT = """<!doctype html>
+<html lang="{language}">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1, viewport-fit=cover">
+<title>{title} · Isyarat</title>
+<link rel="icon" href="/static/logo.svg">
+{assets}
+<script type="module" src="/static/js/{name}.js"></script>
+</head>
+<body>
+{body}</body>
+</html>
+"""
+_TAGS = {"css": '<link rel="stylesheet" href="/static/{}">', "js": '<script defer src="/static/{}"></script>'}
+_MARKET = ("css/market.css", "vendor/uplot/uPlot.min.css", "vendor/uplot/uPlot.iife.min.js")
+
+
+class WebPage(NamedTuple):
+    name: str
+    title: str
+    assets: tuple[str, ...]
+    language: str = "en"
+
+    def html(self) -> str:
+        assets = "\n".join(_TAGS[path.rpartition(".")[2]].format(path) for path in ("css/base.css", *self.assets))
+        body = files(__name__).joinpath(f"{self.name}.html").read_text(encoding="utf-8")
+        return _DOCUMENT.format(name=self.name, title=self.title, language=self.language, assets=assets, body=body)
+
+
+PAGES = {
+    "/": WebPage("board", "Market", _MARKET),
+    "/ticker/{ticker}": WebPage("ticker", "Company", _MARKET),
+    "/kiosk": WebPage("kiosk", "Kios", ("css/kiosk.css",), language="id"),
+    "/operator": WebPage("operator", "Cameras", ("css/operator.css",)),
+    "/docs": WebPage("docs", "API", ("css/docs.css",)),
+}
