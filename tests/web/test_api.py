@@ -41,17 +41,18 @@ def test_filters_and_pages_agree_with_a_plain_search(serve):
         assert len(stored) == min(150, len(written))
         assert titles(site.pages("/headlines", limit=40)) == [one.title for one in stored]
         for _ in range(12):
-            word, ticker, label = (rng.choice([*options, "", ""]) for options in (words, tickers, LABELS))
+            word, label = (rng.choice([*options, "", ""]) for options in (words, LABELS))
+            wanted = rng.sample(tickers, rng.randint(0, 2))
             source, since = rng.choice(["", "", "warta"]), rng.choice(times[4:])
             expected = [
                 one.title
                 for one in stored
-                for labels in [{m.ticker: m.label for m in one.tickers} | {"": one.label}]
-                if word in one.title and ticker in labels and label in ("", labels[ticker])
+                for labels in [[m.label for m in one.tickers if m.ticker in wanted] if wanted else [one.label]]
+                if word in one.title and labels and label in ("", *labels)
                 if source in ("", (one.source or "").lower()) and one.time >= since
             ]
-            query = {"q": word.upper(), "ticker": ticker.lower(), "label": label, "source": source}
-            assert titles(site.pages("/headlines", **query, since=since.isoformat(), limit=17)) == expected
+            query = {"q": word.upper(), "ticker": ",".join(wanted).lower(), "label": label, "source": source}
+            assert titles(site.pages("/headlines", **query, since=since.isoformat(), limit=7)) == expected
 
 
 def test_search_follows_redis_when_it_is_emptied_and_filled_again(site):
@@ -84,13 +85,21 @@ def test_bad_requests_name_their_cause(site):
         ("headlines?cursor=x", 400, "cursor"),
         ("headlines?label=positive&label=negative", 400, "one value"),
         ("headlines?sector=Bank", 400, "Keuangan"),
+        ("headlines?since=2024-01-02&until=2024-01-01", 400, "later than `until`"),
+        ("headlines?ticker=Keuangan", 400, "in `sector`"),
+        ("tickers?ticker=market", 400, "whole market"),
+        ("alerts?rule=flips", 400, "flip, burst, headline"),
+        ("signals?window=24h", 400, "1h, 1d, 1w"),
+        ("events?topics=alerts&camera=a", 400, "`camera` filters `signs`"),
+        ("events?camera=a&ticker=BBCA", 400, "`ticker` filters"),
+        ("cameras/a/signs?cursor=x", 400, "cursor"),
         ("headlines/none", 404, "headline"),
         ("tickers/ZZZZ", 404, "ticker"),
         ("mood?until=9999-01-01", 400, "until"),
         ("events?topics=landmarks", 400, "topics"),
         ("events?last_event_id=7", 400, "Last-Event-ID"),
     ]:
-        answer = site.client.get(f"/api/v1/{path}")
+        answer = site.client.get(f"/api/v1/{path}", headers=site.auth("reader"))
         assert (answer.status_code, cause in answer.json()["error"]) == (status, True), path
     for body, status in [
         (b"{", 400),
@@ -100,6 +109,42 @@ def test_bad_requests_name_their_cause(site):
     ]:
         assert site.client.post("/api/v1/classify", content=body).status_code == status
     assert site.client.post("/api/v1/classify", content=b" " * 20_000).status_code == 413
+
+
+@pytest.mark.parametrize("route", ["headlines", "alerts", "tickers", "signals", "events", "mood"])
+def test_a_ticker_that_names_no_company_is_refused_with_the_one_that_was_meant(site, route):
+    for typed, advice in [
+        ("BCA", "did you mean BBCA (Bank Central Asia)?"),
+        ("central asia", "BBCA"),
+        ("ZZZZ", "/tickers?q="),
+        ("BBCA BBRI", "commas"),
+    ]:
+        answer = site.client.get(f"/api/v1/{route}", params={"ticker": typed})
+        assert answer.status_code == (404 if route == "mood" else 400)
+        assert repr(typed) in answer.json()["error"] and advice in answer.json()["error"]
+
+
+def test_what_only_the_processors_settings_name_is_still_found(site):
+    news = headline("Emiten baru", tickers={"ZZZZ": "neutral"})
+    votes = [signal("ZZZZ", "neutral", window="4h"), signal("MARKET", "neutral", window="4h", kind="market")]
+    site.write(news, alert("ZZZZ", news, rule="Milik saya"), *votes)
+    for route, more in [("/headlines", {}), ("/alerts", {"rule": "milik saya"}), ("/signals", {"window": "4h"})]:
+        assert len(site.get(route, ticker="zzzz", **more)["items"]) == 1
+
+
+def test_signals_follow_redis_through_changes_a_long_absence_and_an_emptying(site):
+    def agree():
+        stored = sorted(site.store.signals(), key=lambda one: f"{one.ticker}|{one.window}")
+        assert [one["id"] for one in site.pages("/signals", limit=4)] == [one.id for one in stored]
+
+    subjects = ["IDR", "IDRX", "IDR X", "BBCA"]
+    for count in (3, 20, 1, 2_100):
+        site.write(*(signal(subjects[n % 4], "positive", window=("1h", "1d", "1w")[n % 3]) for n in range(count)))
+        agree()
+    site.store.redis.delete(*site.store.redis.keys(site.store.key("*")))
+    agree()
+    site.write(signal("GOTO", "negative"))
+    agree()
 
 
 def test_tickers_carry_only_votes_that_still_hold(site):

@@ -143,6 +143,17 @@ def test_a_long_visit_is_shown_whole_or_says_that_it_is_not(site):
     assert (len(visits["a"]["words"]), visits["a"]["cut"], visits["b"]["cut"]) == (100, False, True)
 
 
+def test_a_long_history_is_paged_and_searched_to_its_end(site):
+    signs = [word("a", f"K{n}", visit=f"v{n // 5}") for n in range(450)]
+    site.write(*signs)
+    for limit in (67, 201, 1_000):
+        assert [one["id"] for one in site.pages("/cameras/a/signs", "reader", limit=limit)] == [
+            one.id for one in reversed(signs)
+        ]
+    assert len(site.get("/cameras/a/signs", "reader", visit="v0")["items"]) == 5
+    assert site.client.get("/api/v1/cameras/b", headers=site.auth("reader")).status_code == 404
+
+
 def test_a_reply_crosses_servers_and_leaves_nothing_behind(serve):
     desk, counter = serve(), serve()
     kiosk = counter.socket("kiosk", "a")

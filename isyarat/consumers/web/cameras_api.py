@@ -1,6 +1,7 @@
 """The routes for cameras, their signs and the staff's replies."""
 
 import re
+from contextlib import aclosing
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
@@ -10,7 +11,7 @@ from starlette.exceptions import HTTPException
 from isyarat.consumers.web.endpoints import Call, Cursor, Endpoints, Limit, Page, Query, page_by_name
 from isyarat.consumers.web.screens import Reply, Screen, Visit
 from isyarat.consumers.web.tokens import Grant
-from isyarat.events import CAMERA_NAME, Camera, Sign
+from isyarat.events import Camera, Sign
 
 api = Endpoints()
 
@@ -18,6 +19,7 @@ MAX_REPLY = 300
 # About twenty words, which keeps a page of a hundred cameras quick.
 _LISTED_SIGNS = 130
 _ALL_SIGNS = 1_000
+_SIGN_CURSOR = re.compile(r"[0-9]{16}:.")
 
 
 class CamerasQuery(Query, kw_only=True):
@@ -75,47 +77,42 @@ async def list_cameras(call: Call, query: CamerasQuery) -> Page[CameraStatus]:
     """The cameras that the token may see, by name. The first call in two minutes waits a second to hear from each."""
     watcher = call.services.watcher
     await watcher.look(lambda: not query.wait)
-    known = await _known(call)
-    wanted = {
-        name: name
-        for name in known
+    names = {*_configured(call), *watcher.cameras(), *await call.services.screens.cameras()}
+    wanted = (
+        (name, name)
+        for name in sorted(names & {call.own_camera} if call.own_camera else names)
         if query.q.casefold() in name.casefold() and (query.online is None or query.online == watcher.is_online(name))
-    }
-    page = page_by_name(wanted, query.cursor, query.limit)
-    screens = await call.services.screens.read(page.items, _LISTED_SIGNS)
-    return Page(
-        [_status(call, name, known[name], one) for name, one in zip(page.items, screens, strict=True)], page.next
     )
+    page = page_by_name(wanted, query.cursor, query.limit)
+    return Page(await _statuses(call, page.items, _LISTED_SIGNS), page.next)
 
 
 @api.add("GET", "/cameras/{camera}", "signs")
 async def get_camera(call: Call, query: CameraQuery) -> CameraStatus:
     """One camera."""
-    watcher = call.services.watcher
-    await watcher.look(lambda: watcher.is_online(query.camera))
-    known = await _known(call)
-    if query.camera not in known:
+    watcher, camera = call.services.watcher, query.camera
+    await watcher.look(lambda: watcher.is_online(camera))
+    if not (camera in _configured(call) or watcher.has_heard(camera) or await call.services.screens.has_camera(camera)):
         raise HTTPException(404, "no camera of that name has been heard from")
-    [screen] = await call.services.screens.read([query.camera], _ALL_SIGNS)
-    return _status(call, query.camera, known[query.camera], screen)
+    [status] = await _statuses(call, [camera], _ALL_SIGNS)
+    return status
 
 
 @api.add("GET", "/cameras/{camera}/signs", "signs")
 async def list_signs(call: Call, query: SignsQuery) -> Page[Sign]:
     """A camera's letters, words, edits and clears, the newest first. A kiosk or display gets only the present visit."""
-    database = call.services.database
-    members = await database.redis.zrange(database.key("signs", query.camera), 0, -1, desc=True)
-    if query.cursor:
-        # History is dropped from its old end, so if the cursor's own sign has gone, so has all that followed it.
-        members = members[members.index(after) + 1 :] if (after := query.cursor.encode()) in members else []
-    found = [
-        (member, sign)
-        for member, sign in (await call.services.screens.load(members)).items()
-        if query.type in (None, sign.__struct_config__.tag) and query.visit in (None, sign.visit)
-    ]
-    if call.own_camera:
-        present = await call.services.screens.present_visit(query.camera)
-        found = [(member, sign) for member, sign in found if sign.visit == present]
+    if query.cursor and not _SIGN_CURSOR.match(query.cursor):
+        raise HTTPException(400, "`cursor` is not one that this route gave")
+    screens, found = call.services.screens, []
+    present = await screens.present_visit(query.camera) if call.own_camera else None
+    async with aclosing(screens.history(query.camera, query.cursor.encode() if query.cursor else None)) as history:
+        async for member, sign in history:
+            if call.own_camera and sign.visit != present:
+                continue
+            if query.type in (None, sign.__struct_config__.tag) and query.visit in (None, sign.visit):
+                found.append((member, sign))
+            if len(found) > query.limit:
+                break
     page = found[: query.limit]
     return Page([sign for _, sign in page], page[-1][0].decode() if found[query.limit :] else None)
 
@@ -139,13 +136,15 @@ async def get_link(call: Call, query: LinkQuery) -> Link:
     return Link((web.url if web.public_url else str(call.request.base_url).rstrip("/")) + path)
 
 
-async def _known(call: Call) -> dict[str, bool]:
-    """Every camera that the caller may see, and whether it has a screen open."""
-    services = call.services
-    heard = [name for name in services.watcher.cameras() if re.match(CAMERA_NAME, name)]
-    configured = [*services.settings.web.kiosks, *(source.name for source in services.settings.camera.sources)]
-    known = dict.fromkeys([*configured, *heard], False) | await services.screens.known()
-    return {name: screen for name, screen in known.items() if call.grant and call.grant.reads_signs(name)}
+def _configured(call: Call) -> list[str]:
+    settings = call.services.settings
+    return [*settings.web.kiosks, *(source.name for source in settings.camera.sources)]
+
+
+async def _statuses(call: Call, cameras: list[str], depth: int) -> list[CameraStatus]:
+    screens = call.services.screens
+    found = zip(cameras, await screens.are_open(cameras), await screens.read(cameras, depth), strict=True)
+    return [_status(call, *one) for one in found]
 
 
 def _status(call: Call, camera: str, has_screen: bool, screen: Screen) -> CameraStatus:

@@ -1,60 +1,20 @@
-"""Finding headlines and alerts. A search would stall Redis, so each server keeps a line about each of them."""
+"""The headlines or the alerts in Redis. A search there would stall it, so each server keeps an index of its own."""
 
 import asyncio
-from bisect import bisect_left
-from collections.abc import Collection
 from contextlib import suppress
 from itertools import islice
-from operator import attrgetter
-from sys import intern
-from typing import Any, NamedTuple
+from typing import Any
 
-from msgspec import Struct
 from redis import RedisError
 
 from isyarat.consumers.web.database import START, Database, parse_position, show_position
 from isyarat.consumers.web.hub import Hub
-from isyarat.events import Alert, Label, Sentiment, decode, to_ms
+from isyarat.consumers.web.search import Index, Place, Row, Search, place_of
+from isyarat.events import decode
 
-# Rows sort as they do in Redis: by time, then by id.
-Place = tuple[int, str]
-_place = attrgetter("time", "id")
-
-
-# Hidden from the garbage collector, whose every full pass would otherwise stall all clients to visit them.
-class Row(Struct, gc=False):
-    """`origin` is a headline's source or an alert's rule. It and `text` are in folded case."""
-
-    time: int
-    id: str
-    label: Label
-    subjects: dict[str, Label]
-    origin: str
-    text: str
-    sample: bool
-
-
-class Search(NamedTuple):
-    """With `subjects`, `label` is the one that was given to any of them. Every one of `words` must occur."""
-
-    since: Place
-    before: Place
-    words: Collection[str] = ()
-    subjects: Collection[str] | None = None
-    label: Label | None = None
-    origin: str | None = None
-    only_samples: bool = False
-
-
-def _row(event: Sentiment | Alert) -> Row:
-    if isinstance(event, Sentiment):
-        subjects = {intern(mention.ticker): mention.label for mention in event.tickers}
-        time, origin, texts = event.time, event.source or "", [event.title]
-    else:
-        subjects = {intern(event.ticker): event.label}
-        time, origin, texts = event.at, event.rule, [event.reason, *(cited.title for cited in event.headlines)]
-    text = " ".join([*texts, *subjects]).casefold()
-    return Row(to_ms(time), event.id, event.label, subjects, intern(origin.casefold()), text, event.sample)
+_READ = 500
+# A search gives way to other clients after this many rows, which take a few milliseconds.
+_LONGEST_STEP = 5_000
 
 
 class Catalogue:
@@ -62,9 +22,7 @@ class Catalogue:
         self._db, self._topic = database, topic
         self._values, self._order = database.key(name), database.key(name, "by-time")
         self._stream = database.key("stream", topic)
-        self._rows: list[Row] = []
-        self._position = START
-        self._has_samples = False
+        self._index, self._position = Index(), START
         self._updating = asyncio.Lock()
 
     async def run(self, hub: Hub) -> None:
@@ -82,41 +40,32 @@ class Catalogue:
         value = await self._db.redis.hget(self._values, event_id)
         return value and decode(self._topic, value)
 
+    async def has_subject(self, subject: str) -> bool:
+        await self._update()
+        return ("subject", subject) in self._index
+
+    async def has_origin(self, origin: str) -> bool:
+        await self._update()
+        return ("origin", origin) in self._index
+
     async def find(self, search: Search, limit: int) -> tuple[list[Any], Place | None]:
         """The newest events that match, and the place to go on from if there are more."""
         rows = await self.rows(search, limit + 1)
         page = rows[:limit]
         values = await self._db.redis.hmget(self._values, [row.id for row in page]) if page else []
-        return [decode(self._topic, value) for value in values if value], _place(page[-1]) if rows[limit:] else None
+        return [decode(self._topic, value) for value in values if value], place_of(page[-1]) if rows[limit:] else None
 
-    async def rows(self, search: Search, limit: int | None = None) -> list[Row]:
+    async def rows(self, search: Search, limit: int) -> list[Row]:
         await self._update()
-        since, before, words, subjects, label, origin, only_samples = search
-        if only_samples and not self._has_samples:
-            return []
-        found: Any = reversed(self._rows[self._index(since) : self._index(before)])
-        if only_samples:
-            found = (row for row in found if row.sample)
-        if subjects is not None:
-            unrelated = frozenset(subjects).isdisjoint
-            found = (row for row in found if not unrelated(row.subjects))
-            if label:
-                found = (
-                    row
-                    for row in found
-                    if any(row.subjects[name] == label for name in row.subjects if name in subjects)
-                )
-        elif label:
-            found = (row for row in found if row.label == label)
-        if origin is not None:
-            found = (row for row in found if row.origin == origin)
-        if words:
-            longest, *others = sorted(set(words), key=len, reverse=True)
-            found = (row for row in found if longest in row.text and all(word in row.text for word in others))
-        return list(islice(found, limit))
-
-    def _index(self, place: Place) -> int:
-        return bisect_left(self._rows, place, key=_place)
+        found: list[Row] = []
+        step = limit
+        while True:
+            candidates = list(islice(self._index.candidates(search), step))
+            found += islice(search.matches(candidates), limit - len(found))
+            if len(found) == limit or len(candidates) < step:
+                return found
+            search, step = search._replace(before=place_of(candidates[-1])), min(4 * step, _LONGEST_STEP)
+            await asyncio.sleep(0)
 
     async def _update(self) -> None:
         async with self._updating:
@@ -126,29 +75,25 @@ class Catalogue:
 
     async def _catch_up(self) -> bool:
         """False if the result is not what Redis holds, as after a start, a long absence or an emptied Redis."""
-        entries, size, oldest = await (
-            self._db.redis.pipeline()
-            .xrange(self._stream, f"({show_position(self._position)}", count=2_000)
-            .zcard(self._order)
-            .zrange(self._order, 0, 0)
-            .execute()
-        )
-        for name, fields in entries:
-            row = _row(decode(self._topic, fields[b"event"]))
-            place = self._index(_place(row))
-            if place == len(self._rows) or self._rows[place].id != row.id:
-                self._rows.insert(place, row)
-                self._has_samples |= row.sample
-            self._position = parse_position(name.decode())
-        if len(entries) == 2_000:
-            return await self._catch_up()
-        del self._rows[: max(0, len(self._rows) - size)]
-        return len(self._rows) == size and (not size or self._rows[0].id == oldest[0].decode())
+        while True:
+            entries, size, oldest = await (
+                self._db.redis.pipeline()
+                .xrange(self._stream, f"({show_position(self._position)}", count=_READ)
+                .zcard(self._order)
+                .zrange(self._order, 0, 0)
+                .execute()
+            )
+            for name, fields in entries:
+                self._index.add(Row.of(decode(self._topic, fields[b"event"])))
+                self._position = parse_position(name.decode())
+            if len(entries) < _READ:
+                self._index.keep_newest(size)
+                return len(self._index) == size and (not size or self._index.oldest.id == oldest[0].decode())
 
     async def _reload(self) -> None:
-        position, rows = await self._db.stream_end(self._stream), []
+        position, index = await self._db.stream_end(self._stream), Index()
         ids = await self._db.redis.zrange(self._order, 0, -1)
-        for start in range(0, len(ids), 500):
-            values = await self._db.redis.hmget(self._values, ids[start : start + 500])
-            rows += [_row(decode(self._topic, value)) for value in values if value]
-        self._rows, self._position, self._has_samples = rows, position, any(row.sample for row in rows)
+        for start in range(0, len(ids), _READ):
+            for value in filter(None, await self._db.redis.hmget(self._values, ids[start : start + _READ])):
+                index.add(Row.of(decode(self._topic, value)))
+        self._index, self._position = index, position

@@ -2,8 +2,9 @@
 
 import inspect
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from datetime import datetime
+from itertools import islice
 from typing import Annotated, Any, Generic, Literal, NamedTuple, TypeVar, get_origin
 
 import msgspec
@@ -137,6 +138,7 @@ async def _body(request: Request) -> bytes:
     return body
 
 
-def page_by_name(named: dict[str, Item], cursor: str | None, limit: int) -> Page[Item]:
-    names = sorted(name for name in named if cursor is None or name > cursor)
-    return Page([named[name] for name in names[:limit]], names[limit - 1] if names[limit:] else None)
+def page_by_name(named: Iterable[tuple[str, Item]], cursor: str | None, limit: int) -> Page[Item]:
+    """`named` is in order of name, and is read no further than the page needs."""
+    found = list(islice(((name, item) for name, item in named if cursor is None or name > cursor), limit + 1))
+    return Page([item for _, item in found[:limit]], found[limit - 1][0] if found[limit:] else None)

@@ -7,21 +7,23 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, field
 from starlette.exceptions import HTTPException
 
-from isyarat.consumers.web.catalogue import Catalogue, Search
+from isyarat.consumers.web.catalogue import Catalogue
 from isyarat.consumers.web.endpoints import Call, Cursor, Endpoints, Limit, Page, Query, page_by_name
+from isyarat.consumers.web.search import Search
+from isyarat.consumers.web.signals import Votes
+from isyarat.consumers.web.subjects import MARKET, has_words, in_sector, named_company, named_subjects, sectors
 from isyarat.events import LABELS, MAX_TITLE, WIB, Alert, Counts, Headline, Label, Sentiment, Signal, from_ms, to_ms
 from isyarat.infra.settings.market import duration_ms
 from isyarat.infra.topics import HOUR_MS
-from isyarat.models.companies import Company
 
 api = Endpoints()
 
-MARKET = "MARKET"
 _WIB_MS = 7 * HOUR_MS
 
 Words = Annotated[str, Meta(max_length=200, description="Words that must all occur, in any case")]
 Tickers = Annotated[list[str], Meta(max_length=200, description="Any of these tickers, with commas between")]
 Sector = Annotated[str, Meta(max_length=200, description="One of the sectors in `/market`")]
+OwnLabel = Annotated[Label, Meta(description="With `ticker` or `sector`, the label given to that company")]
 Moment = Annotated[datetime, Meta(description="RFC 3339, or a date. With no offset it is in WIB")]
 
 
@@ -29,9 +31,7 @@ class NewsQuery(Query, kw_only=True):
     q: Words = ""
     ticker: Tickers = field(default_factory=list)
     sector: Sector | None = None
-    label: Annotated[Label, Meta(description="With `ticker` or `sector`, the label given to that company")] | None = (
-        None
-    )
+    label: OwnLabel | None = None
     since: Moment | None = None
     until: Moment | None = None
     limit: Limit = 50
@@ -39,11 +39,11 @@ class NewsQuery(Query, kw_only=True):
 
 
 class HeadlineQuery(NewsQuery, kw_only=True):
-    source: str | None = None
+    source: Annotated[str, Meta(description="The outlet's whole name, in any case")] | None = None
 
 
 class AlertQuery(NewsQuery, kw_only=True):
-    rule: str | None = None
+    rule: Annotated[str, Meta(description="A rule's name, or its kind if it has none")] | None = None
 
 
 class IdQuery(Query, kw_only=True):
@@ -75,7 +75,7 @@ class MoodQuery(Query, kw_only=True):
     ticker: str = MARKET
     step: Literal["1h", "3h", "6h", "1d"] = "1h"
     points: Annotated[int, Meta(ge=1, le=100)] = 24
-    until: Moment | None = None
+    until: Annotated[datetime, Meta(description="A time within the last point. By default, now")] | None = None
 
 
 class Ticker(Struct):
@@ -120,7 +120,8 @@ class Title(Struct):
 @api.add("GET", "/headlines", "market")
 async def list_headlines(call: Call, query: HeadlineQuery) -> Page[Sentiment]:
     """Scored headlines, the newest first."""
-    return Page(*await _find(call, call.services.headlines, query, query.source))
+    subjects = await _subjects(call, query.ticker, query.sector, only_companies=True)
+    return await _find(call.services.headlines, query, subjects, query.source)
 
 
 @api.add("GET", "/headlines/{id}", "market")
@@ -135,59 +136,63 @@ async def get_headline(call: Call, query: IdQuery) -> Sentiment:
 @api.add("GET", "/alerts", "market")
 async def list_alerts(call: Call, query: AlertQuery) -> Page[Alert]:
     """Alerts with their reasons and headlines, the newest first."""
-    return Page(*await _find(call, call.services.alerts, query, query.rule))
+    alerts, rules = call.services.alerts, [rule.title for rule in call.services.settings.market.all_rules]
+    # Alerts outlast the rule that made them, and the processor may have other rules in its settings.
+    rule = query.rule and query.rule.casefold()
+    if rule and rule not in map(str.casefold, rules) and not await alerts.has_origin(rule):
+        raise HTTPException(400, f"`rule` must be one of: {', '.join(rules)}")
+    return await _find(alerts, query, await _subjects(call, query.ticker, query.sector), query.rule)
 
 
 @api.add("GET", "/tickers", "market")
 async def list_tickers(call: Call, query: TickersQuery) -> Page[Ticker]:
     """The companies that headlines are linked to, by ticker."""
-    signals, wanted = await call.services.signals.current(), _subjects(call, query.ticker, query.sector)
-    words = query.q.casefold().split()
-    found = {
-        ticker: Ticker(ticker, company.name, company.sector, signals.get(ticker, {}))
-        for ticker, company in call.services.companies.items()
+    wanted = await _subjects(call, query.ticker, query.sector, only_companies=True)
+    votes, words = await call.services.signals.latest(), query.q.casefold().split()
+    found = (
+        (ticker, Ticker(ticker, company.name, company.sector, votes.current(ticker)))
+        for ticker, company in sorted(call.services.companies.items())
         if (wanted is None or ticker in wanted)
-        and query.active in (None, ticker in signals)
-        and _is_called(company, words)
-    }
+        and has_words(company, words)
+        and (query.active is None or query.active == bool(votes.current(ticker)))
+    )
     return page_by_name(found, query.cursor, query.limit)
 
 
 @api.add("GET", "/tickers/{ticker}", "market")
 async def get_ticker(call: Call, query: TickerQuery) -> Ticker:
     """One company."""
-    company, signals = _company(call, query.ticker), await call.services.signals.current()
-    return Ticker(company.ticker, company.name, company.sector, signals.get(company.ticker, {}))
+    company, votes = named_company(call.services, query.ticker), await call.services.signals.latest()
+    return Ticker(company.ticker, company.name, company.sector, votes.current(company.ticker))
 
 
 @api.add("GET", "/signals", "market")
 async def list_signals(call: Call, query: SignalsQuery) -> Page[Signal]:
     """The current votes on tickers, sectors and the market. Those that have run out are left out."""
-    wanted = _subjects(call, query.ticker, None)
-    found = {
-        f"{subject}|{window}": signal
-        for subject, windows in (await call.services.signals.current()).items()
-        for window, signal in windows.items()
-        if (wanted is None or subject in wanted)
-        and query.kind in (None, signal.kind)
-        and query.window in (None, window)
-    }
+    wanted, votes = await named_subjects(call.services, query.ticker), await call.services.signals.latest()
+    if query.window and query.window not in (windows := _windows(call, votes)):
+        raise HTTPException(400, f"`window` must be one of: {', '.join(windows)}")
+    found = (
+        (f"{subject}|{window}", signal)
+        # In the order of the whole names, where the bar comes after any letter.
+        for subject in sorted(wanted or votes, key="{}|".format)
+        for window, signal in sorted(votes.current(subject).items())
+        if query.kind in (None, signal.kind) and query.window in (None, window)
+    )
     return page_by_name(found, query.cursor, query.limit)
 
 
 @api.add("GET", "/market", "market")
 async def get_market(call: Call) -> Market:
     """The whole market's current votes, with the windows and sectors in use."""
-    signals = await call.services.signals.current()
-    # The processor may run elsewhere, with other windows in its settings.
-    windows = {window for found in signals.values() for window in found} | set(call.services.settings.market.windows)
-    return Market(datetime.now(UTC), sorted(windows, key=duration_ms), _sectors(call), signals.get(MARKET, {}))
+    votes = await call.services.signals.latest()
+    return Market(datetime.now(UTC), _windows(call, votes), sectors(call.services), votes.current(MARKET))
 
 
 @api.add("GET", "/mood", "market")
 async def get_mood(call: Call, query: MoodQuery) -> Mood:
     """Headlines counted over time, for the market or one ticker. Days begin at midnight in WIB."""
-    subject = MARKET if query.ticker.upper() == MARKET else _company(call, query.ticker).ticker
+    subject = MARKET if query.ticker.upper() == MARKET else named_company(call.services, query.ticker).ticker
     step, last = duration_ms(query.step), _ms(query.until or datetime.now(UTC))
     if not 0 < last < 2**42:
         raise HTTPException(400, "`until` must lie between 1970 and 2100")
@@ -209,66 +214,40 @@ async def get_mood(call: Call, query: MoodQuery) -> Mood:
 @api.add("POST", "/classify", "market")
 async def classify(call: Call, body: Title) -> Sentiment:
     """Score one headline. It is neither stored nor sent to any topic."""
-    if not call.services.trials.spend():
+    if not call.services.classify_allowance.spend():
         raise HTTPException(429, "too many headlines; `isyarat classify` takes any number", {"Retry-After": "1"})
     scorer = await call.services.scorer.get()
     return (await asyncio.to_thread(scorer.score, [Headline(title=body.title)], [datetime.now(UTC)]))[0]
 
 
-async def _find(call: Call, catalogue: Catalogue, query: NewsQuery, origin: str | None) -> tuple[list[Any], str | None]:
-    before = (_ms(query.until) if query.until else 2**63, "")
+async def _find(catalogue: Catalogue, query: NewsQuery, subjects: set[str] | None, origin: str | None) -> Page[Any]:
+    since, before = (_ms(query.since) if query.since else 0, ""), (_ms(query.until) if query.until else 2**63, "")
+    if query.since and since > before:
+        raise HTTPException(400, "`since` is later than `until`")
     if query.cursor:
         time, _, event_id = query.cursor.partition("-")
         if not time.isdecimal() or not event_id:
             raise HTTPException(400, "`cursor` is not one that this route gave")
         before = min(before, (int(time), event_id))
-    search = Search(
-        since=(_ms(query.since) if query.since else 0, ""),
-        before=before,
-        words=query.q.casefold().split(),
-        subjects=_subjects(call, query.ticker, query.sector),
-        label=query.label,
-        origin=origin and origin.casefold(),
-    )
+    search = Search(since, before, query.q.casefold().split(), subjects, query.label, origin and origin.casefold())
     events, place = await catalogue.find(search, query.limit)
-    return events, f"{place[0]}-{place[1]}" if place else None
+    return Page(events, f"{place[0]}-{place[1]}" if place else None)
 
 
-def _subjects(call: Call, tickers: list[str], sector: str | None) -> set[str] | None:
-    """What both filters leave. A sector stands for its companies and for itself."""
-    wanted = as_subjects(call, tickers) or None
+async def _subjects(
+    call: Call, tickers: list[str], sector: str | None, *, only_companies: bool = False
+) -> set[str] | None:
+    """What both filters leave, or None if there is neither."""
+    wanted = await named_subjects(call.services, tickers, only_companies=only_companies) or None
     if sector is None:
         return wanted
-    known = _sectors(call)
-    if not (name := next((name for name in known if name.casefold() == sector.casefold()), None)):
-        raise HTTPException(400, f"`sector` must be one of: {', '.join(known)}")
-    members = {name} | {ticker for ticker, company in call.services.companies.items() if company.sector == name}
+    members = in_sector(call.services, sector)
     return members & wanted if wanted else members
 
 
-def as_subjects(call: Call, names: list[str]) -> set[str]:
-    """As events spell their `ticker`, which for some signals and alerts is a sector's name."""
-    sectors = {sector.casefold(): sector for sector in _sectors(call)} if names else {}
-    return {sectors.get(name.casefold()) or _as_ticker(name) for name in names}
-
-
-def _as_ticker(text: str) -> str:
-    return text.upper().removesuffix(".JK")
-
-
-def _sectors(call: Call) -> list[str]:
-    return sorted({company.sector for company in call.services.companies.values() if company.sector})
-
-
-def _company(call: Call, ticker: str) -> Company:
-    if company := call.services.companies.get(_as_ticker(ticker)):
-        return company
-    raise HTTPException(404, "no company has that ticker")
-
-
-def _is_called(company: Company, words: list[str]) -> bool:
-    names = " ".join((company.ticker, *company.names)).casefold()
-    return all(word in names for word in words)
+def _windows(call: Call, votes: Votes) -> list[str]:
+    """The processor may run elsewhere, with other windows in its settings. Every story counts for the market."""
+    return sorted({*call.services.settings.market.windows, *votes.current(MARKET)}, key=duration_ms)
 
 
 def _ms(time: datetime) -> int:

@@ -1,7 +1,7 @@
 """What a camera's screen shows: the visitor's words, worked out from its signs, and the staff's reply."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import AsyncGenerator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -14,7 +14,8 @@ from isyarat.infra.settings import Settings
 
 PRESENT_S = 12
 _REMEMBERED_S = 86_400
-_MOST_VISITS = 30
+_SIGNS_IN_MOST_VISITS = 30
+_HISTORY_STEP = 200
 # A visitor who is waiting for an answer is idle, so an idle screen keeps a new reply long enough to be read.
 _READING_TIME = timedelta(seconds=20)
 
@@ -84,7 +85,8 @@ def latest_visit(signs: Sequence[Sign]) -> Visit | None:
     return visit
 
 
-def _fills(signs: Sequence[Sign], depth: int) -> bool:
+def _may_be_cut(signs: Sequence[Sign], depth: int) -> bool:
+    """Whether the last `depth` signs are all of one visit, which may then have begun earlier."""
     return len(signs) == depth and signs[0].visit == signs[-1].visit
 
 
@@ -101,15 +103,15 @@ class Screens:
         """Each camera's screen, as far as its last `depth` signs tell."""
         if not cameras:
             return []
-        histories = await self._latest(cameras, _MOST_VISITS)
+        histories = await self._latest(cameras, _SIGNS_IN_MOST_VISITS)
         # Only a visit that is longer than most needs a second look.
-        longer = [camera for camera, signs in histories.items() if _fills(signs, _MOST_VISITS)]
+        longer = [camera for camera, signs in histories.items() if _may_be_cut(signs, _SIGNS_IN_MOST_VISITS)]
         histories |= await self._latest(longer, depth)
         replies = await self._db.redis.mget([self._db.key("web", "reply", camera) for camera in cameras])
         return [self._screen(histories[camera], reply, depth) for camera, reply in zip(cameras, replies, strict=True)]
 
     async def present_visit(self, camera: str) -> str | None:
-        [screen] = await self.read([camera], _MOST_VISITS)
+        [screen] = await self.read([camera], _SIGNS_IN_MOST_VISITS)
         return visit.id if (visit := screen.in_public().visit) else None
 
     async def _latest(self, cameras: Sequence[str], depth: int) -> dict[str, list[Sign]]:
@@ -117,13 +119,28 @@ class Screens:
         for camera in cameras:
             pipeline.zrange(self._db.key("signs", camera), -depth, -1)
         histories = await pipeline.execute()
-        signs = await self.load([member for members in histories for member in members])
+        signs = await self._load([member for members in histories for member in members])
         return {
             camera: [signs[member] for member in members if member in signs]
             for camera, members in zip(cameras, histories, strict=True)
         }
 
-    async def load(self, members: list[bytes]) -> dict[bytes, Sign]:
+    async def history(self, camera: str, before: bytes | None) -> AsyncGenerator[tuple[bytes, Sign], None]:
+        """A camera's signs with the members that stand for them, the newest first, fetched as they are wanted."""
+        key = self._db.key("signs", camera)
+        # History is dropped from its old end, so if `before` has gone, so has all that is older.
+        while (rank := await self._db.redis.zrevrank(key, before) if before else 0) is not None:
+            members = await self._db.redis.zrange(key, rank, rank + _HISTORY_STEP, desc=True)
+            if before:
+                # Signs that came between the two calls have pushed it along.
+                members = members[members.index(before) + 1 :] if before in members else []
+            if not members:
+                return
+            for found in (await self._load(members)).items():
+                yield found
+            before = members[-1]
+
+    async def _load(self, members: list[bytes]) -> dict[bytes, Sign]:
         """The signs that members of a camera's history stand for, except those that have expired."""
         prefix = self._db.key("sign", "").encode()
         values = await self._db.redis.mget([prefix + one.partition(b":")[2] for one in members]) if members else []
@@ -133,7 +150,7 @@ class Screens:
         now, visit = datetime.now(UTC), latest_visit(signs)
         if visit:
             visit.over |= now - visit.at > self._abandoned
-            visit.cut = _fills(signs, depth)
+            visit.cut = _may_be_cut(signs, depth)
         reply = msgspec.json.decode(stored, type=Reply) if stored else None
         for sign in signs if reply else ():
             if reply and isinstance(sign, Clear) and sign.at > reply.at:
@@ -163,12 +180,19 @@ class Screens:
         pipeline = self._db.redis.pipeline().zadd(key, {camera: now}).zremrangebyscore(key, 0, now - _REMEMBERED_S)
         await pipeline.expire(key, _REMEMBERED_S).execute()
 
-    async def known(self) -> dict[str, bool]:
-        """The cameras that have had a screen or a sign of late, and whether a screen is open on each now."""
+    async def cameras(self) -> set[str]:
+        """Those that have had a sign or a screen of late."""
         pipeline = self._db.redis.pipeline().zrange(self._db.key("cameras"), 0, -1)
-        signed, seen = await pipeline.zrange(self._db.key("web", "screens"), 0, -1, withscores=True).execute()
-        present = {name.decode(): at > time.time() - PRESENT_S for name, at in seen}
-        return {name.decode(): False for name in signed} | present
+        signed, seen = await pipeline.zrange(self._db.key("web", "screens"), 0, -1).execute()
+        return {name.decode() for name in signed + seen}
+
+    async def has_camera(self, camera: str) -> bool:
+        pipeline = self._db.redis.pipeline().zscore(self._db.key("cameras"), camera)
+        return any(await pipeline.zscore(self._db.key("web", "screens"), camera).execute())
+
+    async def are_open(self, cameras: Sequence[str]) -> list[bool]:
+        seen = await self._db.redis.zmscore(self._db.key("web", "screens"), cameras) if cameras else []
+        return [(at or 0) > time.time() - PRESENT_S for at in seen]
 
     async def _announce(self, pipeline: Any, camera: str) -> None:
         stream = self._db.key("web", "stream")

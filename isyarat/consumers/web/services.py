@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from isyarat.models.scorer import HeadlineScorer
     from isyarat.models.sign import SignModel
 
-TRIALS_PER_SECOND = 20
+CLASSIFY_CALLS_PER_SECOND = 20
 
 
 class Services:
@@ -42,7 +42,7 @@ class Services:
         self.alerts = Catalogue(self.database, "alerts", "alerts")
         self.signals = Signals(self.database)
         self.scorer = Lazy(partial(_load_scorer, settings))
-        self.trials = Allowance(TRIALS_PER_SECOND)
+        self.classify_allowance = Allowance(CLASSIFY_CALLS_PER_SECOND)
 
         self.screens = Screens(self.database, settings)
         self.watcher = Watcher(bus)
@@ -62,7 +62,7 @@ class Services:
             thread.start()
         try:
             await first_to_finish(
-                self.hub.run(), self.headlines.run(self.hub), self.alerts.run(self.hub), _mind(threads)
+                self.hub.run(), self.headlines.run(self.hub), self.alerts.run(self.hub), _until_one_dies(threads)
             )
         finally:
             stop.set()
@@ -71,7 +71,7 @@ class Services:
             await self.database.redis.aclose()
 
 
-async def _mind(threads: list[threading.Thread]) -> None:
+async def _until_one_dies(threads: list[threading.Thread]) -> None:
     while all(thread.is_alive() for thread in threads):
         await asyncio.sleep(2)
     raise RuntimeError("a thread of the server has died")

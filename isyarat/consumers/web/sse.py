@@ -18,7 +18,8 @@ from starlette.types import Receive, Scope, Send
 from isyarat.consumers.web.database import Position, parse_position, show_position
 from isyarat.consumers.web.endpoints import Call, Endpoints, Query
 from isyarat.consumers.web.hub import Entry, Hub
-from isyarat.consumers.web.market_api import Tickers, as_subjects
+from isyarat.consumers.web.market_api import Tickers
+from isyarat.consumers.web.subjects import named_subjects
 from isyarat.consumers.web.tasks import first_to_finish, wait_at_most
 from isyarat.consumers.web.tokens import Grant
 from isyarat.events import Camera, Clear, decode
@@ -125,16 +126,20 @@ async def follow_events(call: Call, query: EventsQuery) -> EventStream:
     That of a kiosk or a display is not sent again what was spelled in a visit that is over.
     """
     filters: dict[str, set[str]] = {}
-    own = call.own_camera
-    for topic in query.topics or (["signs"] if query.camera else ["sentiment", "signals", "alerts"]):
+    services, own = call.services, call.own_camera
+    topics = list(dict.fromkeys(query.topics)) or (["signs"] if query.camera else ["sentiment", "signals", "alerts"])
+    for topic in topics:
         if topic == "signs":
             for camera in (own, *query.camera):
                 call.require("signs", camera)
             filters[topic] = {own} if own else set(query.camera)
         else:
             call.require("market")
-            filters[topic] = as_subjects(call, query.ticker)
-    services = call.services
+            filters[topic] = await named_subjects(services, query.ticker, only_companies=topics == ["sentiment"])
+    if query.camera and "signs" not in topics:
+        raise HTTPException(400, "`camera` filters `signs`, so name that in `topics`")
+    if query.ticker and topics == ["signs"]:
+        raise HTTPException(400, "`ticker` filters `sentiment`, `signals` and `alerts`, so name one in `topics`")
     if services.open_streams[call.grant] >= services.settings.web.max_streams:
         raise HTTPException(503, "too many live clients; see `web.max_streams`", {"Retry-After": "5"})
     if not services.hub.connected:

@@ -1,12 +1,13 @@
 """Which cameras are sending, and what a watched one sees. The `landmarks` topic is read only while somebody looks."""
 
 import asyncio
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 
-from isyarat.events import TICK_KEY, Landmarks, UndecodableError, decode
+from isyarat.events import CAMERA_NAME, Landmarks, UndecodableError, decode
 from isyarat.hands import HEARTBEAT_MS
 from isyarat.infra import health
 from isyarat.infra.bus import Bus, BusError
@@ -15,6 +16,7 @@ ONLINE_S = 3.5 * HEARTBEAT_MS / 1000
 _PART = "watching cameras"
 _LOOK_S = 120
 _REMEMBERED_S = 1_800
+_is_camera_name = re.compile(CAMERA_NAME.encode()).match
 
 Viewer = Callable[[Landmarks], None]
 
@@ -44,7 +46,10 @@ class Watcher:
             await asyncio.sleep(0.05)
 
     def cameras(self) -> list[str]:
-        return [key.decode(errors="replace") for key in list(self._latest)]
+        return [key.decode() for key in list(self._latest)]
+
+    def has_heard(self, camera: str) -> bool:
+        return camera.encode() in self._latest
 
     def latest(self, camera: str) -> tuple[float, Landmarks] | None:
         """Its last record, and when that came in seconds since 1970."""
@@ -96,7 +101,7 @@ class Watcher:
                 records, now = subscription.poll(0.5, 10_000), time.time()
                 for record in records:
                     key, value = record.key, record.value
-                    if key and value and key != TICK_KEY and b'"frames"' in value:
+                    if key and value and b'"frames"' in value and (key in self._latest or _is_camera_name(key)):
                         self._latest[key] = (now, value)
                         if key in self._viewers and not stop.is_set():
                             loop.call_soon_threadsafe(self._show, key, value)
