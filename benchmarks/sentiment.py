@@ -59,7 +59,7 @@ def bert_large(vocabulary: int = 30_522) -> Callable[[Any, Any], object]:
 
 def rebuild(folder: Path) -> Any:
     """A servable BERT as a Hugging Face model again, with its weights as rounding left them."""
-    graph = onnx.load(folder / "cpu.onnx").graph
+    graph = onnx.load(folder / "cuda.onnx").graph
     stored = {tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor)).float() for tensor in graph.initializer}
     attention = [node for node in graph.node if node.op_type == "MultiHeadAttention"]
     config = BertConfig(
@@ -68,24 +68,23 @@ def rebuild(folder: Path) -> Any:
         num_hidden_layers=len(attention),
         num_attention_heads=attention[0].attribute[0].i,
         intermediate_size=stored["encoder.layer.0.intermediate.dense"].shape[1],
-        max_position_embeddings=len(stored["positions"]),
+        max_position_embeddings=len(stored["positions.weight"]),
         num_labels=len(stored["classifier.bias"]),
     )
     model = BertForSequenceClassification(config).eval().requires_grad_(False)
     embeddings = model.bert.embeddings
     embeddings.word_embeddings.weight.copy_(stored["words"] * stored.get("words.scale", 1))
-    embeddings.position_embeddings.weight.copy_(stored["positions"])
+    embeddings.position_embeddings.weight.copy_(stored["positions.weight"])
     embeddings.token_type_embeddings.weight.zero_()
-    norm = ""
+    spread = 1
     for name, module in [*model.bert.named_modules(), ("classifier", model.classifier)]:
         if isinstance(module, torch.nn.LayerNorm) or name == "classifier":
-            module.load_state_dict({part: stored[f"{name}.{part}"] for part in ("weight", "bias")})
-            norm = name
+            spread = stored.get(f"{name}.spread", 1)
+            module.load_state_dict({part: stored[f"{name}.{part}"] * spread for part in ("weight", "bias")})
         elif isinstance(module, torch.nn.Linear):
             weight, bias = (stored[name] * stored.get(f"{name}.scale", 1)).T, stored[f"{name}.bias"]
             if not name.endswith("output.dense"):
-                weight = weight * stored[f"{norm}.shrink"]
-                bias = bias - weight @ stored[f"{norm}.mean"]
+                weight = weight / spread
             module.load_state_dict({"weight": weight, "bias": bias})
 
     ours, text = SentimentModel(folder), "laba bank naik tipis"

@@ -82,6 +82,16 @@ def test_any_text_gets_the_same_probabilities_alone_and_in_company(model, texts)
     assert together.tolist() == [model.predict([text])[0].tolist() for text in texts]
 
 
+@pytest.mark.parametrize(("batch_size", "runs"), [(None, [4]), (3, [3, 1])])
+def test_texts_of_different_lengths_share_a_run(monkeypatch, batch_size, runs):
+    model, fed = SentimentModel(batch_size=batch_size), []
+    run = onnxruntime.InferenceSession.run
+    monkeypatch.setattr(onnxruntime.InferenceSession, "run", lambda *args: fed.append(args[2]) or run(*args))
+    model.predict(["saham " * words for words in (4, 1, 3, 2)])
+    assert [inputs["groups"][:, 0].sum() for inputs in fed] == runs
+    assert sum(len(inputs["input_ids"]) for inputs in fed) == 10 + 4 * 2
+
+
 def test_real_headlines_are_bit_for_bit_alike_at_any_batch_size(shared):
     texts = [row.text for row in read_labelled(shared / "headlines/cnbc/dataset.csv")]
     alone, batched = SentimentModel(batch_size=1), SentimentModel(batch_size=64, threads=2)

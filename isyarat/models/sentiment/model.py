@@ -1,8 +1,9 @@
 """Texts in, calibrated probabilities out."""
 
 import os
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +17,12 @@ from isyarat.models.runtime import Device, open_session
 from isyarat.models.sentiment.cleaning import clean, has_words
 from isyarat.models.sentiment.folder import GRAPHS, TOKENIZER, read_manifest
 
+Tokens = Sequence[int]
+
 BUNDLED = Path(__file__).parents[1] / "bundled" / "sentiment"
 
 # Tokens in one run of the graph. A core is quickest while the activations stay in its cache.
-TOKEN_BUDGET = {"cpu": 256, "cuda": 16_384}
+TOKEN_BUDGET = {"cpu": 512, "cuda": 16_384}
 
 
 class SentimentModel:
@@ -34,6 +37,7 @@ class SentimentModel:
         self.manifest = read_manifest(folder)
         self._tokenizer = open_tokenizer(folder / TOKENIZER, self.manifest.max_tokens)
         self._session = open_session(folder / GRAPHS[device], device, threads)
+        self._packs = "groups" in {each.name for each in self._session.get_inputs()}
         self._batch_size = batch_size
         self._token_budget = TOKEN_BUDGET[device] * threads
         self.name = f"{self.manifest.name}@{self.manifest.digest[:8]}"
@@ -59,25 +63,36 @@ class SentimentModel:
     def logits(self, cleaned: Sequence[str]) -> NDArray[np.float32]:
         """The graph's own outputs, for one or more texts that are already cleaned."""
         tokens = [encoding.ids for encoding in self._tokenizer.encode_batch_fast(cleaned)]
-        batches = list(self._batches(tokens))
-        outputs = [
-            self._session.run(None, {"input_ids": np.array([tokens[row] for row in rows], np.int64)})[0]
-            for rows in batches
-        ]
-        logits: NDArray[np.float32] = np.concatenate(outputs)[np.argsort(np.concatenate(batches))]
+        order = sorted(range(len(tokens)), key=lambda row: len(tokens[row]))
+        batches = self._batches([tokens[row] for row in order])
+        outputs = [self._session.run(None, self._inputs(batch))[0] for batch in batches]
+        logits: NDArray[np.float32] = np.concatenate(outputs)[np.argsort(order)]
         if not np.isfinite(logits).all():
             raise IsyaratError(f"{self.name} gave a result that is not a number; its weights are damaged")
         return logits
 
-    def _batches(self, tokens: Sequence[Sequence[int]]) -> Iterator[list[int]]:
-        """Texts of one length go together, so there is no padding to compute and none to sway a result."""
-        by_length = defaultdict(list)
-        for row, ids in enumerate(tokens):
-            by_length[len(ids)].append(row)
-        for length, rows in sorted(by_length.items()):
-            size = self._batch_size or max(1, self._token_budget // length)
-            for start in range(0, len(rows), size):
-                yield rows[start : start + size]
+    def _batches(self, texts: Sequence[Tokens]) -> Iterator[list[Tokens]]:
+        """Nothing is padded: a graph that cannot take texts end to end gets them in batches of one length."""
+        batch: list[Tokens] = []
+        used = 0
+        for ids in texts:
+            full = len(batch) == self._batch_size if self._batch_size else used + len(ids) > self._token_budget
+            if batch and (full or not (self._packs or len(ids) == len(batch[0]))):
+                yield batch
+                batch, used = [], 0
+            batch.append(ids)
+            used += len(ids)
+        yield batch
+
+    def _inputs(self, batch: Sequence[Tokens]) -> dict[str, NDArray[np.int64]]:
+        if not self._packs:
+            return {"input_ids": np.array(batch, np.int64)}
+        lengths = [len(ids) for ids in batch]
+        return {
+            "input_ids": np.fromiter(chain.from_iterable(batch), np.int64),
+            "positions": np.fromiter(chain.from_iterable(map(range, lengths)), np.int64),
+            "groups": np.array([(texts, length) for length, texts in Counter(lengths).items()], np.int64),
+        }
 
 
 def to_probabilities(logits: NDArray[np.float32], labels: Sequence[str], temperature: float) -> NDArray[np.float64]:

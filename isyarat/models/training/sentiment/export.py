@@ -24,6 +24,7 @@ from isyarat.models.training.sentiment import bert_graph, traced_graph
 from isyarat.models.training.sentiment.evaluate import fit_temperature
 from isyarat.models.training.sentiment.graph import Graph, WeightFile
 from isyarat.models.training.sentiment.labelled import Row, label_named
+from isyarat.models.training.sentiment.levels import Levels, measure_levels
 from isyarat.models.training.sentiment.loop import padded
 from isyarat.models.training.sentiment.pretrained import CLEANING_KEY, load_classifier, max_tokens, tokenise
 
@@ -176,7 +177,7 @@ def export(
 
 def _writer(model: Any, tokenizer: Any, examples: list[list[int]]) -> Callable[..., None]:
     traced = None if bert_graph.fits(model.config) else traced_graph.trace(model, examples[0])
-    levels = bert_graph.measure_levels(model, examples) if traced is None else {}
+    levels = measure_levels(model, examples) if traced is None else Levels({}, {})
 
     def write(folder: Path, manifest: Manifest, *, fixed_scales: bool = False) -> None:
         weights = WeightFile(folder / WEIGHTS)

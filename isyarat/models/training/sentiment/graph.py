@@ -1,5 +1,7 @@
 """Building ONNX graphs whose arithmetic suits the device, over one shared file of weights."""
 
+import itertools
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -51,16 +53,41 @@ class Graph:
     def __init__(self, weights: WeightFile, device: Device, precision: Precision, *, half: bool = False) -> None:
         self.nodes: list[onnx.NodeProto] = []
         self.device = device
+        self.opset = OPSET
+        self._inputs: list[onnx.ValueInfoProto] = []
+        self._serial = itertools.count()
         self._weights = weights
         self._precision = precision
         self._half = half
         self._tensors: dict[str, TensorProto] = {}
         self._quantised: dict[str, tuple[str, str, str, str]] = {}
 
+    def input(self, name: str, *shape: str | int) -> str:
+        self._inputs.append(helper.make_tensor_value_info(name, TensorProto.INT64, shape))
+        return name
+
     def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
-        output = f"{kind}/{len(self.nodes)}"
+        output = f"{kind}/{next(self._serial)}"
         self.nodes.append(helper.make_node(kind, inputs, [output], **attributes))
         return output
+
+    def concatenate(self, count: str, part: Callable[[str], str]) -> str:
+        """The rows of `part(0)` to `part(count - 1)`, one after another."""
+        index, going, parts = (f"{name}/{next(self._serial)}" for name in ("index", "going", "parts"))
+        start = len(self.nodes)
+        outputs = self.op("Identity", going), self.op("SequenceInsert", parts, part(index))
+        self.nodes, inner = self.nodes[:start], self.nodes[start:]
+        body = helper.make_graph(
+            inner,
+            parts,
+            [
+                helper.make_tensor_value_info(index, TensorProto.INT64, []),
+                helper.make_tensor_value_info(going, TensorProto.BOOL, []),
+                helper.make_tensor_sequence_value_info(parts, TensorProto.FLOAT, None),
+            ],
+            [helper.make_empty_tensor_value_info(name) for name in outputs],
+        )
+        return self.op("ConcatFromSequence", self.op("Loop", count, "", self.op("SequenceEmpty"), body=body), axis=0)
 
     def constant(self, name: str, array: Array) -> str:
         if name not in self._tensors:
@@ -107,7 +134,7 @@ class Graph:
         weights, scale = self.constant(name, rounded), self.constant(f"{name}.scale", scales[0])
         step, zero = self.number(bound / 127), self.constant("zero(128)", np.array(128, np.uint8))
         # ONNX Runtime merges the repeats of this node.
-        levels = self.op("QuantizeLinear", x, step, zero)
+        levels = self._to_bytes(x, step, zero)
         return self.op("MatMulIntegerToFloat", levels, weights, step, scale, zero, "", added, domain=MICROSOFT)
 
     def _quantise(self, x: str, lowest: float | None) -> tuple[str, str, str, str]:
@@ -118,7 +145,10 @@ class Graph:
             below, sizes, least_peak = _FEW_LEVELS, x, -lowest * (255 - _FEW_LEVELS) / _FEW_LEVELS
         peak = self.op("Max", self.op("ReduceMax", sizes, self.integers(-1)), self.number(least_peak))
         step, zero = self.number(1 / (255 - below)), self.constant(f"zero({below})", np.array(below, np.uint8))
-        return self.op("QuantizeLinear", self.op("Div", x, peak), step, zero), step, zero, peak
+        steps = self.op("Reshape", self.op("Mul", peak, step), self.integers(-1))
+        zeros = self.op("Expand", zero, self.op("Shape", steps))
+        levels = self._to_bytes(self.op("Flatten", x, axis=-1), steps, zeros)
+        return self.op("Reshape", levels, self.op("Shape", x)), step, zero, peak
 
     def save(self, logits: str, path: Path) -> None:
         self.nodes.append(helper.make_node("Cast", [logits], ["logits"], to=TensorProto.FLOAT))
@@ -126,12 +156,16 @@ class Graph:
         graph = helper.make_graph(
             self.nodes,
             "sentiment",
-            [helper.make_tensor_value_info("input_ids", TensorProto.INT64, ["texts", "tokens"])],
+            self._inputs,
             [helper.make_tensor_value_info("logits", TensorProto.FLOAT, ["texts", "labels"])],
             [tensor for name, tensor in self._tensors.items() if name in read],
         )
-        opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid(MICROSOFT, 1)]
+        opsets = [helper.make_opsetid("", self.opset), helper.make_opsetid(MICROSOFT, 1)]
         path.write_bytes(helper.make_model(graph, opset_imports=opsets, ir_version=10).SerializeToString())
+
+    def _to_bytes(self, x: str, step: str, zero: str) -> str:
+        # ONNX Runtime 1.23, the last for Intel Macs, lacks the standard operator in opset 23.
+        return self.op("QuantizeLinear", x, step, zero, axis=0, domain=MICROSOFT)
 
     def _narrow(self, x: str) -> str:
         return self.op("Cast", x, to=TensorProto.FLOAT16) if self._half else x

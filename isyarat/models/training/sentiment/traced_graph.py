@@ -49,6 +49,7 @@ def trace(model: Any, example: list[int]) -> onnx.GraphProto:
 
 
 def copy_into(graph: Graph, traced: onnx.GraphProto) -> str:
+    graph.input("input_ids", "texts", "tokens")
     arrays = {tensor.name: numpy_helper.to_array(tensor) for tensor in traced.initializer}
     for node in traced.node:
         if (matrix := _weights_of(node, arrays)) is not None:
