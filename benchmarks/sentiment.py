@@ -24,6 +24,7 @@ import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from transformers import BertConfig, BertForSequenceClassification
 
+from benchmarks.large import bert_large
 from benchmarks.timing import cpu_seconds
 from isyarat.cli.output import Printer
 from isyarat.models.runtime import open_session
@@ -48,13 +49,6 @@ def batched(folder: Path, cleaning: Cleaning, run: Callable[[Any, Any], object])
             run(torch.tensor([one.ids for one in batch]), torch.tensor([one.attention_mask for one in batch]))
 
     return work
-
-
-def bert_large(vocabulary: int = 30_522) -> Callable[[Any, Any], object]:
-    """Random weights take as long as trained ones."""
-    shape = {"hidden_size": 1024, "num_hidden_layers": 24, "num_attention_heads": 16, "intermediate_size": 4096}
-    model = BertForSequenceClassification(BertConfig(vocab_size=vocabulary, num_labels=3, **shape)).eval()
-    return lambda ids, mask: model(ids % vocabulary, mask)
 
 
 def rebuild(folder: Path) -> Any:
@@ -143,7 +137,8 @@ def measure(
             "same weights, PyTorch": (peer(load_classifier(checkpoint)[0] if checkpoint else rebuild(folder)), 10),
         }
         if large:
-            ways["BERT-large shape, PyTorch"] = peer(bert_large()), 105
+            vocabulary = open_tokenizer(folder / "tokenizer.json", 128).get_vocab_size()
+            ways["BERT-large shape, PyTorch"] = peer(bert_large(vocabulary)), 105
 
         rates: dict[str, list[float]] = {name: [] for name in ways}
         for _ in range(repeats):

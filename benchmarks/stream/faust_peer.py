@@ -9,8 +9,9 @@ from typing import Any
 
 import faust
 import torch
-from transformers import BertConfig, BertForSequenceClassification, PreTrainedTokenizerFast, pipeline
+from transformers import PreTrainedTokenizerFast, pipeline
 
+from benchmarks.large import bert_large
 from isyarat.models.sentiment import BUNDLED
 
 
@@ -18,10 +19,8 @@ def main(broker: str, prefix: str, state_dir: str) -> None:
     torch.set_num_threads(1)
     tokenizer = PreTrainedTokenizerFast(tokenizer_file=str(BUNDLED / "tokenizer.json"))
     tokenizer.pad_token = tokenizer.convert_ids_to_tokens(1)
-    # Random weights take as long as trained ones.
-    shape = {"hidden_size": 1024, "num_hidden_layers": 24, "num_attention_heads": 16, "intermediate_size": 4096}
-    model = BertForSequenceClassification(BertConfig(vocab_size=len(tokenizer), num_labels=3, **shape))
-    classify = pipeline("text-classification", model=model.eval(), tokenizer=tokenizer, batch_size=32, device="cpu")
+    model = bert_large(len(tokenizer))
+    classify = pipeline("text-classification", model=model, tokenizer=tokenizer, batch_size=32, device="cpu")
 
     app = faust.App(
         f"{prefix}peer",
