@@ -17,7 +17,7 @@ def run(args: argparse.Namespace, settings: Settings) -> int:
     from isyarat.infra.role import run_role
 
     if not args.test:
-        run_role("delivery", settings, delivery.run)
+        run_role(args.command, settings, delivery.run)
         return 0
     problems = delivery.send_sample(settings.delivery)
     for label, problem in problems.items():

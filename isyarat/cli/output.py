@@ -31,7 +31,8 @@ Row = Mapping[str, Any]
 
 MARKS = {"positive": "▲", "neutral": "●", "negative": "▼"}
 
-_FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])")
+_OPERATOR = re.compile(r"[=+\-@]")
+_FORMULA = re.compile(rf"(^|[;\t\r\n])(?=[\s\"]*{_OPERATOR.pattern})")
 
 # A table shows these columns of a row, in this order and at these widths. CSV shows them all.
 _WIDTHS = {
@@ -95,7 +96,7 @@ class Printer:
         row = to_row(item) if isinstance(item, Event) else item
         if not self._started:
             self._csv.writerow(row)
-        self._csv.writerow(_csv_cell(value) for value in row.values())
+        self._csv.writerow(map(_csv_cell, row.values()))
 
     def _table_row(self, item: Event | Row) -> None:
         if isinstance(item, Event):
@@ -120,7 +121,7 @@ def _csv_cell(value: Any) -> Any:
         return value.isoformat()
     # A spreadsheet runs a cell that starts like a formula. Where it splits rows at semicolons or tabs, as it does in
     # Indonesia, a cell can also start in the middle of ours.
-    if isinstance(value, str):
+    if isinstance(value, str) and _OPERATOR.search(value):
         return _FORMULA.sub(r"\1'", value)
     return value
 

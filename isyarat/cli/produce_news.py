@@ -28,7 +28,7 @@ def run(args: argparse.Namespace, settings: Settings) -> int | None:
         raise IsyaratError(str(error)) from error
     if args.check:
         return _check(settings, args.format)
-    run_role("news", settings, news.run)
+    run_role(args.command, settings, news.run)
     return None
 
 

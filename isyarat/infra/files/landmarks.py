@@ -17,6 +17,12 @@ from isyarat.infra.files.streams import name_of
 from isyarat.infra.files.tables import read_rows
 
 COORDINATES = tuple(f"{axis}{point}" for point in range(21) for axis in "xyz")
+# The names of the splits, in lower case, in a `split` column or as folders of photos.
+SPLITS = {
+    **dict.fromkeys(("train", "training", "latih"), "train"),
+    **dict.fromkeys(("validation", "val", "valid", "dev", "validasi"), "validation"),
+    **dict.fromkeys(("test", "testing", "uji", "tes"), "test"),
+}
 
 _COLUMNS = {name: (name,) for name in COORDINATES} | {
     "width": ("width", "lebar"),

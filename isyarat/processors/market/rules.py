@@ -1,14 +1,11 @@
-"""Alert rules: whom each one watches, when it fires, and what it says."""
+"""Alert rules: when each one fires, and what it says."""
 
-import difflib
-from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
-from isyarat.errors import IsyaratError
-from isyarat.events import Alert, Evidence, Label, Sentiment, derive_id, from_ms
+from isyarat.events import LABELS, Alert, Evidence, Label, Sentiment, derive_id, from_ms
 from isyarat.infra.settings.market import (
     BurstRule,
     FlipRule,
@@ -20,21 +17,12 @@ from isyarat.infra.settings.market import (
 )
 from isyarat.models.companies import Company
 from isyarat.processors.market import stories
-from isyarat.processors.market.state import MARKET, Citation, Kind, MarketState, Story, Subject, Tally
-from isyarat.processors.market.votes import Window, majority, size
+from isyarat.processors.market.state import Citation, MarketState, Story, Subject, Tally
+from isyarat.processors.market.votes import Vote, Window, balance, majority, size
+from isyarat.processors.market.watchlists import watched
 from isyarat.processors.market.wording import Wording
 
 MAX_CITED = 5
-
-
-class Vote(NamedTuple):
-    """What one headline says of one subject."""
-
-    name: str
-    kind: Kind
-    label: Label
-    score: float
-    relevance: float = 1.0
 
 
 class Case(NamedTuple):
@@ -58,7 +46,7 @@ class Watcher:
 
     def __init__(self, rule: Rule, companies: Mapping[str, Company], longest: Window) -> None:
         self.rule = rule
-        self.subjects = _watched(rule, companies)
+        self.subjects = watched(rule, companies)
         self._cooldown = duration_ms(rule.cooldown)
         self._longest = longest
 
@@ -122,13 +110,10 @@ class Watcher:
         usual = self._usual(rule, subject, state.now)
         if count < rule.min_stories or count < rule.factor * usual:
             return None
-        labels = Counter(other.labels[vote.name] for other in (story, *behind))
-        lead = labels["positive"] - labels["negative"]
-        reason = (
-            f"{count} stories on {vote.name} within {rule.window}, where {usual:.1f} is usual: "
-            f"{labels['positive']} positive, {labels['neutral']} neutral, {labels['negative']} negative"
-        )
-        return Finding("positive" if lead > 0 else "negative" if lead < 0 else "neutral", reason, behind)
+        labels = [other.labels[vote.name] for other in (story, *behind)]
+        counts = ", ".join(f"{labels.count(label)} {label}" for label in reversed(LABELS))
+        reason = f"{count} stories on {vote.name} within {rule.window}, where {usual:.1f} is usual: {counts}"
+        return Finding(balance(labels), reason, behind)
 
     def _usual(self, rule: BurstRule, subject: Subject, now: int) -> float:
         """Stories in the rule's window on average, over the rest of the longest one or as much of it as was seen."""
@@ -159,37 +144,3 @@ def _evidence(item: Sentiment | Citation, at: datetime, label: Label) -> Evidenc
 def _earlier(state: MarketState, name: str, story: Story, window: str) -> list[Story]:
     start = state.now - duration_ms(window)
     return [other for other in stories.latest(state, name) if other is not story and other.time > start]
-
-
-def _watched(rule: Rule, companies: Mapping[str, Company]) -> frozenset[str]:
-    known_sectors = {company.sector for company in companies.values() if company.sector}
-    sectors = {_look_up(rule, "sector", name, known_sectors) for name in rule.sectors}
-    if isinstance(rule, WindowRule) and rule.scope != "ticker":
-        return frozenset((sectors or known_sectors) if rule.scope == "sector" else [MARKET])
-    if not rule.tickers and not sectors:
-        return frozenset(ticker for ticker, company in companies.items() if company.is_issuer)
-    tickers = {_ticker(rule, name, companies) for name in rule.tickers}
-    return frozenset(tickers | {ticker for ticker, company in companies.items() if company.sector in sectors})
-
-
-def _ticker(rule: Rule, name: str, companies: Mapping[str, Company]) -> str:
-    """A trader may well write `BCA` for BBCA."""
-    given = name.strip().upper().removesuffix(".JK")
-    if given in companies:
-        return given
-    owners = [ticker for ticker, company in companies.items() if company.is_called(given)]
-    return owners[0] if len(owners) == 1 else _look_up(rule, "ticker", given, companies)
-
-
-def _look_up(rule: Rule, what: str, name: str, known: Collection[str]) -> str:
-    """A misspelt name would make a rule that never fires, which its owner would take for no news."""
-    by_case = {item.casefold(): item for item in known}
-    if found := by_case.get(name.strip().casefold()):
-        return found
-    if what == "sector":
-        hint = f"the sectors are {', '.join(sorted(known))}"
-    elif close := difflib.get_close_matches(name, sorted(known), n=3):
-        hint = f"did you mean {' or '.join(close)}?"
-    else:
-        hint = "add it to the file in `market.companies`"
-    raise IsyaratError(f"rule {rule.title!r} watches the unknown {what} {name!r}; {hint}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -11,9 +12,9 @@ from isyarat.infra.settings.market import MarketSettings, WindowRule, duration_m
 from isyarat.models.companies import Company
 from isyarat.processors.market import stories
 from isyarat.processors.market.freshness import broke_at
-from isyarat.processors.market.rules import Case, Vote, Watcher
+from isyarat.processors.market.rules import Case, Watcher
 from isyarat.processors.market.state import MARKET, Citation, Kind, MarketState, Story, Tally
-from isyarat.processors.market.votes import Window, majority, size
+from isyarat.processors.market.votes import Vote, Window, balance, majority, size
 from isyarat.processors.market.wording import Wording
 from isyarat.processors.stage import Batch
 
@@ -75,12 +76,15 @@ class MarketStage:
         if stories.is_repeat(state, headline.id):
             return []
 
+        # 1. For each subject, the story that this headline retells, if any.
         named = self._named(headline)
         names = frozenset().union(*(self._words_of(vote.name) for vote in named))
         wording = Wording(headline.title, names, day=(time + _WIB_MS) // _DAY_MS)
         told_at = broke or time
         told = {vote.name: stories.find(state, vote.name, wording, vote.label, told_at) for vote in named}
         votes = [vote for vote in named if not told[vote.name]]
+
+        # 2. A new story votes: on the subjects that it is new to, on their sectors and on the market.
         cases = []
         if votes or not (named or stories.find(state, _GENERAL, wording, headline.label, told_at)):
             votes += [*self._sectors(votes), Vote(MARKET, "market", headline.label, headline.score)]
@@ -91,7 +95,8 @@ class MarketStage:
             for vote in votes:
                 self._count(state, vote, time, changed, sample=headline.sample)
                 cases.append(Case(headline, wording, vote, story, new=True))
-        # A second outlet may put a story more strongly than the first did.
+
+        # 3. The rules see retellings too: a second outlet may put a story more strongly than the first did.
         cases += [Case(headline, wording, vote, earlier, new=False) for vote in named if (earlier := told[vote.name])]
         return [alert for case in cases if (alert := self._judge(state, case, live=live))]
 
@@ -122,9 +127,8 @@ class MarketStage:
             if sector := self._companies[vote.name].sector:
                 members.setdefault(sector, []).append(vote)
         for sector, group in members.items():
-            lead = sum((vote.label == "positive") - (vote.label == "negative") for vote in group)
             score = sum(vote.score for vote in group) / len(group)
-            yield Vote(sector, "sector", "positive" if lead > 0 else "negative" if lead else "neutral", score)
+            yield Vote(sector, "sector", balance([vote.label for vote in group]), score)
 
     def _count(self, state: MarketState, vote: Vote, time: int, changed: Changed, *, sample: bool) -> None:
         subject = state.subject(vote.name, vote.kind)
@@ -145,7 +149,7 @@ class MarketStage:
         stories.forget(state)
         for subject_name in [name for name, subject in state.subjects.items() if subject.due <= state.now]:
             self._move_on(state, subject_name, changed)
-        state.due = min((subject.due for subject in state.subjects.values()), default=None)
+        state.due = min(map(attrgetter("due"), state.subjects.values()), default=None)
         if state.stories:
             state.call_at(state.stories[-1].arrived + stories.KEPT_FOR)
         elif not state.subjects:

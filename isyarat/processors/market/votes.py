@@ -5,15 +5,27 @@ its start does: a story may leave up to a sixtieth of the window early, and neve
 """
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from operator import attrgetter
+from typing import NamedTuple
 
 from isyarat.events import Label
 from isyarat.infra.settings.market import duration_ms
-from isyarat.processors.market.state import Slice, Tally
+from isyarat.processors.market.state import Kind, Slice, Tally
 
 SLICES = 60
 
 _number = attrgetter("number")
+
+
+class Vote(NamedTuple):
+    """What one headline says of one subject."""
+
+    name: str
+    kind: Kind
+    label: Label
+    score: float
+    relevance: float = 1.0
 
 
 class Window:
@@ -50,6 +62,12 @@ class Window:
             total.positive -= gone.positive
             total.score -= gone.score
         return len(tally.slices) < before
+
+
+def balance(labels: Sequence[Label]) -> Label:
+    """Whichever of positive and negative there is more of."""
+    lead = labels.count("positive") - labels.count("negative")
+    return "positive" if lead > 0 else "negative" if lead else "neutral"
 
 
 def size(votes: Slice) -> int:

@@ -28,6 +28,8 @@ _PHRASES = [
     )
 ]
 _TOKEN = re.compile(r"\d{1,15}(?:[.,]\d{1,15}){0,5}|[^\W\d_]{1,30}|%")
+_YEAR = re.compile(r"20\d\d")
+_THOUSANDS = re.compile(r"\.(?=\d{3}(?!\d))")
 _PREFIX = re.compile(r"^(?:meng|meny|mem|men|me|ber|ter|di)(?=\w{4})")
 _SUFFIX = re.compile(r"(?<=\w{4})(?:kan|nya)$")
 
@@ -59,6 +61,8 @@ _EVENTS = _table(
     bonds="obligasi sukuk",
     capex="capex",
 )
+_EVENT_TERMS = {f"!{event}" for event in _EVENTS.values()}
+_HAPPENINGS = {*_EVENTS, *RISES, *FALLS}
 _PHASES = _table(
     open="dibuka pembukaan pagi",
     midday="siang sesi",
@@ -66,6 +70,7 @@ _PHASES = _table(
     forecast="diprediksi diramal diproyeksi diperkirakan prediksi proyeksi berpotensi berpeluang rawan besok",
     week="sepekan",
 )
+_PRICED = words("saham sahamnya ihsg rupiah")
 _HARD_NEWS = words("rekor tertinggi ath kontrak tender borong diborong lunasi peringkat msci ftse")
 _DENIALS = words("tak tidak batal batalkan bantah gagal tunda cabut dicabut absen belum")
 _MONTHS = "januari februari maret april mei juni juli agustus september oktober november desember"
@@ -97,36 +102,38 @@ class Wording:
         tokens = _TOKEN.findall(_plain(title))
         terms = set(_terms(tokens, names))
         self._words = {term for term in terms if "=" not in term}
-        moved = not terms.isdisjoint(("way=up", "way=down"))
-        priced = not self._words or not {"saham", "sahamnya", "ihsg", "rupiah"}.isdisjoint(tokens)
-        if names and moved and priced and not any(term[0] == "!" for term in terms):
+        events = self._words & _EVENT_TERMS
+        moved = "way=up" in terms or "way=down" in terms
+        if names and moved and not events and (not self._words or not _PRICED.isdisjoint(tokens)):
             # A price moves every day, and each day's move is a story of its own.
-            self._words.add("!move")
+            events = {"!move"}
+            self._words |= events
             terms |= {"!move", f"day={day}"}
-        self.is_hard_news = moved or any(term[0] == "!" for term in terms) or not _HARD_NEWS.isdisjoint(tokens)
-        self._has_subject = bool(names)
-        self._facts = _facts(terms)
+        self.is_hard_news = moved or bool(events) or not _HARD_NEWS.isdisjoint(tokens)
+        # With no subject in common, a shared event says little, and more of the words must agree.
+        self._events = events if names else set()
+        self._least_nested, self._least_overlap = (0.7, 0.6) if names else (0.8, 0.7)
+        self._all_terms = terms
         self.terms = tuple(sorted(terms)[:MAX_TERMS])
-        self.signature = sum({1 << crc32(word.encode()) % 64 for word in self._words})
+        # A bit for each word, so that most stories are ruled out without a look at their terms.
+        self.signature = sum(set(map(_bit, self._words)))
         self.least_shared_bits = min(self.signature.bit_count(), 1 if names else 3)
 
     def retells(self, terms: tuple[str, ...]) -> bool:
         if terms == self.terms:
             return True
         shared = self._words.intersection(terms)
-        if not shared:
+        alike = not self._events.isdisjoint(shared) or self._shares_most_words(len(shared), terms)
+        return alike and _facts_agree(_facts(self._all_terms), _facts(terms))
+
+    def _shares_most_words(self, shared: int, terms: tuple[str, ...]) -> bool:
+        ours = len(self._words)
+        # Too few, even if the other headline has no words besides.
+        if not shared or (shared < 3 and 2 * shared < self._least_overlap * (ours + shared)):
             return False
-        if not (self._has_subject and any(word[0] == "!" for word in shared)):
-            ours, theirs = len(self._words), sum("=" not in term for term in terms)
-            nested = len(shared) >= 3 and len(shared) >= (0.7 if self._has_subject else 0.8) * min(ours, theirs)
-            if not nested and 2 * len(shared) < (0.6 if self._has_subject else 0.7) * (ours + theirs):
-                return False
-        facts = _facts(terms)
-        return ("denied" in facts) == ("denied" in self._facts) and all(
-            any(_agree(kind, one, other) for one in values for other in facts[kind])
-            for kind, values in self._facts.items()
-            if kind in facts
-        )
+        theirs = sum("=" not in term for term in terms)
+        nested = shared >= 3 and shared >= self._least_nested * min(ours, theirs)
+        return nested or 2 * shared >= self._least_overlap * (ours + theirs)
 
 
 def _plain(title: str) -> str:
@@ -139,26 +146,36 @@ def _plain(title: str) -> str:
 
 
 def _terms(tokens: Sequence[str], names: Set[str]) -> Iterator[str]:
-    way = None
+    has_way = False
     for place, token in enumerate(tokens):
         if token[0].isdecimal():
-            kind, size = _UNITS.get(tokens[place + 1], ("number", 1.0)) if tokens[place + 1 :] else ("number", 1.0)
-            is_period = kind in ("number", "shares") and (
-                re.fullmatch(r"20\d\d", token) or tokens[place - 1] in ("q", "kuartal")
-            )
-            if not is_period:
-                yield f"{kind}={_value(token) * size:.6g}"
-        elif token in _EVENTS or token in RISES or token in FALLS:
+            if figure := _figure(tokens, place):
+                yield figure
+        elif token in _HAPPENINGS:
             if token in _EVENTS:
                 yield f"!{_EVENTS[token]}"
-            elif way is None:
-                yield (way := "way=up" if token in RISES else "way=down")
+            elif not has_way:
+                has_way = True
+                yield "way=up" if token in RISES else "way=down"
             if not _DENIALS.isdisjoint(tokens[max(place - 2, 0) : place]):
                 yield "denied=1"
         elif token in _PHASES:
             yield f"phase={_PHASES[token]}"
         elif token not in names and token not in _FILLER and token not in _UNITS:
             yield _stem(token)
+
+
+def _figure(tokens: Sequence[str], place: int) -> str | None:
+    """The fact that a number states. A year or a quarter states none."""
+    kind, size = _UNITS.get(tokens[place + 1] if place + 1 < len(tokens) else "", ("number", 1.0))
+    if kind in ("number", "shares") and (_YEAR.fullmatch(tokens[place]) or tokens[place - 1] in ("q", "kuartal")):
+        return None
+    return f"{kind}={_value(tokens[place]) * size:.6g}"
+
+
+@lru_cache(maxsize=8_192)
+def _bit(word: str) -> int:
+    return 1 << crc32(word.encode()) % 64
 
 
 @lru_cache(maxsize=8_192)
@@ -168,7 +185,7 @@ def _stem(word: str) -> str:
 
 def _value(number: str) -> float:
     """A full stop before three digits parts thousands, as in 7.250,5. Any other last mark opens the decimals."""
-    whole, *decimals = re.split(r"[.,]", re.sub(r"\.(?=\d{3}(?!\d))", "", number))
+    whole, *decimals = _THOUSANDS.sub("", number).replace(",", ".").split(".")
     return float(f"{whole}.{''.join(decimals)}")
 
 
@@ -179,6 +196,12 @@ def _facts(terms: Iterable[str]) -> dict[str, list[str]]:
         if value:
             facts.setdefault(kind, []).append(value)
     return facts
+
+
+def _facts_agree(ours: dict[str, list[str]], theirs: dict[str, list[str]]) -> bool:
+    return ("denied" in ours) == ("denied" in theirs) and all(
+        any(_agree(kind, one, other) for one in ours[kind] for other in theirs[kind]) for kind in ours.keys() & theirs
+    )
 
 
 def _agree(kind: str, one: str, other: str) -> bool:
