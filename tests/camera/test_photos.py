@@ -69,10 +69,10 @@ def test_a_damaged_photo_is_named(worker, tmp_path):
 
 
 def test_folders_give_source_split_and_label(photo_of, tmp_path, cv2):
-    for folder in ("venue/Training/A", "venue/val/B"):
+    for folder in ("venue/Training/A", "venue/validasi/B"):
         (tmp_path / "photos" / folder).mkdir(parents=True)
     shutil.copy(photo_of("A"), "photos/venue/Training/A/ü 1.JPG")
-    cv2.imwrite("photos/venue/val/B/wall.png", np.zeros((50, 50), np.uint8))
+    cv2.imwrite("photos/venue/validasi/B/wall.png", np.zeros((50, 50), np.uint8))
     rows = [(*row[1:4], row.frame.points is not None) for row in read_photo_folder(tmp_path / "photos", Settings())]
     assert rows == [("A", "venue", "train", True), ("B", "venue", "validation", False)]
 

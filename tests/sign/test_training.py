@@ -108,10 +108,17 @@ def test_a_source_is_one_however_it_is_spelled(isyarat):
     assert [(line["source"], line["rows"]) for line in lines] == [("sari", 16)]
 
 
+@pytest.mark.parametrize(("split", "held_out"), [("", False), ("Latih", False), ("DEV", True), ("uji", True)])
+def test_rows_are_held_out_by_any_name_of_their_split(split, held_out):
+    path = save("rows.csv", some("A"), 1, split)
+    assert gather(path, read_landmarks(path)).held_out.tolist() == [held_out]
+
+
 def test_bad_input_is_refused_before_any_training(isyarat):
     assert "line 2: found the label '7'" in isyarat("train", "sign", save("digit.csv", {"7": POSES["A"]}))
     assert "add --adapt" in isyarat("train", "sign", save("two.csv", some("AB")))
     assert "nothing to train on" in isyarat("train", "sign", save("test.csv", some("ABC"), split="test"))
+    assert "line 2: the split 'eval'" in isyarat("train", "sign", save("eval.csv", some("ABC"), split="eval"))
     assert "no source is named 'three'" in isyarat("train", "sign", "two.csv", "--same", "two,three")
     assert "is not empty" in isyarat("train", "sign", "two.csv", "--out", ".")
     assert "`split`" in isyarat("sweep", "sign", "two.csv")

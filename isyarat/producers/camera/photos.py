@@ -5,23 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from isyarat.errors import IsyaratError
-from isyarat.infra.files.landmarks import LandmarkRow
+from isyarat.infra.files.landmarks import SPLITS, LandmarkRow
 from isyarat.infra.settings import Settings
 from isyarat.producers.camera.jobs import Sighting
 from isyarat.producers.camera.worker import SourceError, Worker
 
 # HEIC is listed although OpenCV cannot read it, so that an iPhone's photos get a message and are not passed over.
 PHOTO_SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".avif", ".heic", ".heif"}
-
-_SPLITS = {
-    "train": "train",
-    "training": "train",
-    "val": "validation",
-    "valid": "validation",
-    "validation": "validation",
-    "test": "test",
-    "testing": "test",
-}
 
 
 def find_photos(folder: Path) -> list[Path]:
@@ -55,6 +45,6 @@ def read_photo_folder(folder: Path, settings: Settings) -> Iterator[LandmarkRow]
     with Worker(settings) as worker:
         for number, photo in enumerate(photos, 1):
             *above, label = photo.relative_to(folder).parent.parts or [""]
-            split = next((_SPLITS[name.lower()] for name in above if name.lower() in _SPLITS), None)
-            source = next((name for name in above if name.lower() not in _SPLITS), folder.resolve().name)
+            split = next((SPLITS[name.lower()] for name in above if name.lower() in SPLITS), None)
+            source = next((name for name in above if name.lower() not in SPLITS), folder.resolve().name)
             yield LandmarkRow(look_at(worker, photo).frame, label or None, source, split, None, number)

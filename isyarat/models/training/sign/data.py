@@ -10,10 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isyarat.errors import IsyaratError
-from isyarat.infra.files.landmarks import LandmarkRow
+from isyarat.infra.files.landmarks import SPLITS, LandmarkRow
 from isyarat.models.sign.features import CLASSES, Floats, is_hand, to_pixels
-
-_HELD_OUT = ["val", "valid", "validation", "dev", "test", "testing"]
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class Hands:
     @property
     def held_out(self) -> NDArray[np.bool_]:
         """The rows that their own file marks for validation or testing."""
-        return np.isin(self.splits, _HELD_OUT)
+        return np.isin(self.splits, ["validation", "test"])
 
     def __getitem__(self, rows: NDArray[Any]) -> Self:
         return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
@@ -50,20 +48,29 @@ def source_name(text: str) -> str:
 def gather(path: Path, rows: Iterable[LandmarkRow]) -> Hands:
     """The rows that show a hand. A row with no source takes its signer for one, or else the file's name."""
     kept = [row for row in rows if row.frame.points is not None]
-    labels = []
-    for row in kept:
-        label = (row.label or "").strip().upper()
-        if label not in CLASSES:
-            found = f"the label {row.label!r}" if label else "no label"
-            raise IsyaratError(f"{path}, line {row.line}: found {found}; a label is a letter from A to Z, or NONE")
-        labels.append(CLASSES.index(label))
     hands = Hands(
         to_pixels([row.frame for row in kept]),
-        np.array(labels, np.int64),
+        np.array([_label(path, row) for row in kept], np.int64),
         np.array([source_name(row.source or row.signer or path.stem) for row in kept], np.str_),
-        np.array([(row.split or "").lower() for row in kept], np.str_),
+        np.array([_split(path, row) for row in kept], np.str_),
     )
     hands = hands[is_hand(hands.points)]
     if not len(hands):
         raise IsyaratError(f"{path}: no hand was found in it")
     return hands
+
+
+def _label(path: Path, row: LandmarkRow) -> int:
+    label = (row.label or "").strip().upper()
+    if label not in CLASSES:
+        found = f"the label {row.label!r}" if label else "no label"
+        raise IsyaratError(f"{path}, line {row.line}: found {found}; a label is a letter from A to Z, or NONE")
+    return CLASSES.index(label)
+
+
+def _split(path: Path, row: LandmarkRow) -> str:
+    """An unknown name may mark rows that are meant for testing, so it is never taken for training."""
+    split = SPLITS.get((row.split or "train").lower())
+    if split is None:
+        raise IsyaratError(f"{path}, line {row.line}: the split {row.split!r} is not train, validation, test or blank")
+    return split

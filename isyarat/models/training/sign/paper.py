@@ -63,7 +63,7 @@ class Trained(NamedTuple):
 
 def split(hands: Hands) -> tuple[Hands, Hands, Hands]:
     hands = hands[hands.labels != NO_LETTER]
-    test = np.char.startswith(hands.splits, "test")
+    test = hands.splits == "test"
     parts = hands[~hands.held_out], hands[hands.held_out & ~test], hands[test]
     if not all(len(part) for part in parts) or len(np.unique(parts[0].labels)) < 2:
         raise IsyaratError("the experiments need several letters, in rows whose `split` is train, validation and test")
