@@ -5,7 +5,9 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from types import SimpleNamespace
 
+import numpy as np
 import psutil
 import pytest
 from prometheus_client import REGISTRY
@@ -100,10 +102,30 @@ def test_a_fast_camera_gives_its_newest_frames_and_the_rest_are_counted(bus):
 
     with Stream(fps=60) as stream, serving(bus, {"fast": stream}, max_fps=5, stall_seconds=30):
         eventually(lambda: metric("frames_total", camera="fast") >= 8)
-        stream.mode = "stall"
+        # Frames that were passed over are counted with the next one that is tracked.
+        stream.fps = 4
         # The decoder holds the last picture or two until the next one starts.
         eventually(lambda: stream.sent - 2 <= accounted() <= stream.sent, seconds=5)
         assert metric("frames_total", camera="fast") < stream.sent / 5
+
+
+def test_a_camera_at_just_the_limit_loses_no_frame_to_jitter(cv2, monkeypatch):
+    from isyarat.producers.camera import capture
+
+    def count(fps, max_fps):
+        clock, made = [100.0], []
+        arrivals = iter(100 + (np.arange(300) + np.random.default_rng(0).uniform(0, 0.9, 300)) / fps)
+        monkeypatch.setattr(capture, "time", SimpleNamespace(monotonic=lambda: clock[-1]))
+        webcam = SimpleNamespace(
+            get=lambda _: 0,
+            grab=lambda: clock.append(next(arrivals, None)) or clock[-1],
+            retrieve=lambda: (True, made.append(1) or np.zeros((1, 1, 3))),
+        )
+        shots = list(capture._live_shots(webcam, max_fps))
+        return len(shots), len(made), sum(shot.dropped for shot in shots)
+
+    assert count(30, 30) == (300, 300, 0)
+    assert count(30, 15) == pytest.approx((150, 150, 150), abs=3)
 
 
 def test_files_drop_nothing_and_a_bad_one_stops_no_other(bus, empty_room, tmp_path):
