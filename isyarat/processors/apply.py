@@ -24,7 +24,9 @@ def apply(route: Route, stage: Stage[Any, Any], work: Iterable[tuple[Sequence[Re
                 dead.append(record.dead_letter(str(error)))
         if received:
             batches.append(Batch(received, state))
-    return [*dead, *stage.step(batches)] if batches else dead
+    results = stage.step(batches) if batches else []
+    assert all(event.topic in route.writes for event in results), f"`{route.name}` may write only {route.writes}"
+    return [*dead, *results]
 
 
 def _event(route: Route, stage: Stage[Any, Any], record: Record) -> Event:

@@ -6,12 +6,14 @@ has already applied, and fetches for itself any that the host skipped. A rebalan
 """
 
 import logging
+import math
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import groupby, islice
+from operator import attrgetter
 from typing import Any
 
 from prometheus_client import Histogram
@@ -28,11 +30,12 @@ from isyarat.processors.topology import PIPELINES
 log = logging.getLogger(__name__)
 
 BATCH_RECORDS = 1_000
-# A turn that takes longer than this is stuck. The largest models need about half of it for a full batch.
+# A worker that is silent for longer than this is stuck.
 STALL_S = 60.0
 # An idle host takes a turn this often, to write ticks and checkpoints.
 IDLE_TURN_S = 0.5
 _CHECKPOINT_S = 1.0
+_SLICE_S, _FIRST_SLICE = 10.0, 32
 _TICK_LOOK_S, _TICK_AGAIN_S = 0.25, 2.0
 _STEP_SECONDS = Histogram(
     "isyarat_inference_seconds", "Time that a stage takes over a batch", ["stage"], buckets=metrics.SECONDS
@@ -58,6 +61,7 @@ class Worker:
         self._bus = bus
         self._publisher = bus.publisher()
         self._held: dict[Partition, _Held] = {}
+        self._slice_sizes = dict.fromkeys(self.routes, _FIRST_SLICE)
         self._next_checkpoint = 0.0
 
     def turn(self, records: Iterable[Record], owned: Collection[Partition]) -> dict[Partition, int]:
@@ -71,6 +75,7 @@ class Worker:
         return self.checkpoint() if time.monotonic() >= self._next_checkpoint else {}
 
     def checkpoint(self) -> dict[Partition, int]:
+        """Results, then state, then the ack. A crash between any two steps can only repeat results."""
         changed = {partition: held for partition, held in self._held.items() if held.position != held.saved}
         if not changed:
             return {}
@@ -78,24 +83,16 @@ class Worker:
             # 1. The broker holds every result so far.
             self._publisher.flush()
             # 2. It holds each state, with the offset that the state has applied.
-            started = time.thread_time()
-            for (topic, number), held in changed.items():
-                for key, chunk in snapshots.write(held.state, held.position).items():
-                    self._publisher.write(self.routes[topic].state_topic, key, chunk, number)
-                    held.stored_keys.add(key)
-            # A large state is saved less often, so that saving never takes more than a fiftieth of the time.
-            self._next_checkpoint = time.monotonic() + max(_CHECKPOINT_S, 50 * (time.thread_time() - started))
+            self._write_snapshots(changed)
             self._publisher.flush()
         except BusTimeoutError as error:
             health.report(self.name, f"{error}; no input is acked until it does")
             return {}
         health.report(self.name, None)
         # 3. Only now may older snapshots go, and the input be acked.
-        for (topic, number), held in changed.items():
+        for partition, held in changed.items():
             held.saved = held.position
-            for key in snapshots.older(held.stored_keys, held.saved):
-                self._publisher.write(self.routes[topic].state_topic, key, None, number)
-                held.stored_keys.remove(key)
+            self._delete_older_snapshots(partition, held)
         return {partition: held.saved.offset for partition, held in changed.items()}
 
     def release(self) -> dict[Partition, int]:
@@ -109,6 +106,21 @@ class Worker:
 
     def close(self) -> None:
         self._publisher.close()
+
+    def _write_snapshots(self, changed: Mapping[Partition, _Held]) -> None:
+        started = time.thread_time()
+        for (topic, number), held in changed.items():
+            for key, chunk in snapshots.write(held.state, held.position).items():
+                self._publisher.write(self.routes[topic].state_topic, key, chunk, number)
+                held.stored_keys.add(key)
+        # A large state is saved less often, so that saving never takes more than a fiftieth of the time.
+        self._next_checkpoint = time.monotonic() + max(_CHECKPOINT_S, 50 * (time.thread_time() - started))
+
+    def _delete_older_snapshots(self, partition: Partition, held: _Held) -> None:
+        topic, number = partition
+        for key in snapshots.older(held.stored_keys, held.saved):
+            self._publisher.write(self.routes[topic].state_topic, key, None, number)
+            held.stored_keys.remove(key)
 
     def _load(self, partition: Partition) -> _Held:
         topic, number = partition
@@ -125,7 +137,7 @@ class Worker:
         for record in records:
             by_topic[record.topic][record.partition].append(record)
         for topic, by_number in by_topic.items():
-            self._apply(topic, [fresh for run in by_number.values() if (fresh := self._line_up(run))])
+            self._apply(topic, [record for run in by_number.values() for record in self._line_up(run)])
 
     def _line_up(self, run: list[Record]) -> list[Record]:
         """Bring a partition's state up to these records, and return those that it has yet to apply."""
@@ -145,12 +157,18 @@ class Worker:
 
     def _catch_up(self, records: Iterator[Record]) -> None:
         while page := list(islice(records, BATCH_RECORDS)):
-            self._apply(page[0].topic, [page])
+            self._apply(page[0].topic, page)
+
+    def _apply(self, topic: str, records: list[Record]) -> None:
+        """In slices of some seconds' work, or a large model on a full batch would be taken for stuck, and restarted."""
+        while records:
+            size, began = self._slice_sizes[topic], time.monotonic()
+            now, records = records[:size], records[size:]
+            self._step(topic, [list(run) for _, run in groupby(now, attrgetter("partition"))])
+            self._slice_sizes[topic] = math.ceil(len(now) * _SLICE_S / max(time.monotonic() - began, 1e-3))
             health.beat(self.name, STALL_S)
 
-    def _apply(self, topic: str, runs: Sequence[list[Record]]) -> None:
-        if not runs:
-            return
+    def _step(self, topic: str, runs: Sequence[list[Record]]) -> None:
         route = self.routes[topic]
         work = [(run, self._held[topic, run[0].partition]) for run in runs]
         with _STEP_SECONDS.labels(route.name).time():

@@ -155,6 +155,31 @@ def test_a_stage_that_raises_saves_nothing(tmp_path):
     assert not [*bus.read("state.chain"), *bus.read("sentiment"), *bus.read("dead-letters")]
 
 
+def test_a_slow_stage_on_a_full_batch_is_not_taken_for_stuck(tmp_path, monkeypatch):
+    bus, now, silences = FileBus(tmp_path), [0.0], [0.0]
+    log, step = fill(bus, range(1_000)), ChainStage.step
+
+    def slow_step(stage, batches):
+        seconds = 0.5 * len(batches[0].records)
+        now[0] += seconds
+        silences[-1] += seconds
+        return step(stage, batches)
+
+    monkeypatch.setattr(ChainStage, "step", slow_step)
+    monkeypatch.setattr(worker_module.time, "monotonic", lambda: now[0])
+    monkeypatch.setattr(worker_module.health, "beat", lambda *_: silences.append(0.0))
+    assert Worker("chain", Settings(), bus).turn(log, OWNED) == {OWNED[0]: 1_000}
+    assert results(bus) == chain(range(1_000))
+    assert max(silences) < worker_module.STALL_S / 2
+
+
+def test_a_stage_may_write_only_the_topics_that_the_topology_names(tmp_path, monkeypatch):
+    monkeypatch.setattr(Result, "topic", "alerts")
+    bus = FileBus(tmp_path)
+    with pytest.raises(AssertionError, match="may write only"):
+        Worker("chain", Settings(), bus).turn(fill(bus, "a"), OWNED)
+
+
 def test_nothing_is_acked_while_the_broker_is_away(tmp_path):
     bus = LossyBus(tmp_path)
     worker = Worker("chain", Settings(), bus)
