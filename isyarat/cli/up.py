@@ -11,6 +11,7 @@ from isyarat.cli import live, system
 from isyarat.consumers.web import links
 from isyarat.errors import IsyaratError
 from isyarat.infra.connect import open_bus
+from isyarat.infra.hangs import restart_if_hung
 from isyarat.infra.local.stack import local_stack
 from isyarat.infra.role import stop_on_signals
 from isyarat.infra.settings import Settings
@@ -28,11 +29,13 @@ def run(args: argparse.Namespace, settings: Settings) -> None:
     stop, pages = stop_on_signals(), links(settings)
     options = [*(["--config", str(args.config.absolute())] if args.config else []), *(["-v"] if args.verbose else [])]
     log.info("starting, with data in %s", settings.local.data_dir)
+    if args.no_kafka:
+        restart_if_hung()
     with local_stack(settings, use_kafka=not args.no_kafka, stop=stop) as stack, Store(stack.settings.redis) as store:
         try:
             cursors = store.cursors()
         except RedisError as error:
-            raise IsyaratError(f"cannot use Redis at {stack.settings.redis.url}: {error}") from error
+            raise IsyaratError(f"cannot use Redis at {stack.settings.redis.address}: {error}") from error
         roles = system.configured_roles(settings)
         with system.running(
             stack, open_bus(stack.settings, owner=True), roles, options, os.environ, stop

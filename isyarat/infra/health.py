@@ -9,7 +9,8 @@ from isyarat.infra.logs import scrub
 
 log = logging.getLogger(__name__)
 
-_due: dict[str, float] = {}
+# When each part must next check in, and the thread that last did.
+_due: dict[str, tuple[float, threading.Thread]] = {}
 _problems: dict[str, str] = {}
 _facts: dict[str, str] = {}
 _long_running = threading.Event()
@@ -17,7 +18,7 @@ _long_running = threading.Event()
 
 def beat(part: str, within_s: float) -> None:
     """The part is working, and will say so again within this many seconds."""
-    _due[part] = time.monotonic() + within_s
+    _due[part] = time.monotonic() + within_s, threading.current_thread()
 
 
 def report(part: str, problem: str | None) -> None:
@@ -48,13 +49,19 @@ def forget(part: str) -> None:
 
 
 def keeps_promise(part: str) -> bool:
-    return _due.get(part, 0) >= time.monotonic()
+    return part in _due and _due[part][0] >= time.monotonic()
+
+
+def hung() -> set[str]:
+    """The parts that are late while their threads still run. One whose thread has ended has crashed instead."""
+    now = time.monotonic()
+    return {part for part, (due, thread) in _due.copy().items() if due < now and thread.is_alive()}
 
 
 def status() -> dict[str, Any]:
     """`status` is `starting` until a part has checked in, then `ok`, `degraded` or `stuck`."""
     now = time.monotonic()
-    stuck = sorted(part for part, due in _due.copy().items() if due < now)
+    stuck = sorted(part for part, (due, _) in _due.copy().items() if due < now)
     problems = {part: scrub(problem) for part, problem in _problems.copy().items()}
     word = "stuck" if stuck else "starting" if not _due else "degraded" if problems else "ok"
     return {"status": word, "stuck": stuck, "problems": problems, **_facts}

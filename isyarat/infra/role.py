@@ -8,6 +8,7 @@ from collections.abc import Callable
 from isyarat.infra import health
 from isyarat.infra.bus import Bus
 from isyarat.infra.connect import locate, open_bus
+from isyarat.infra.hangs import exit_if_hung
 from isyarat.infra.monitor import serving_monitor
 from isyarat.infra.settings import Settings
 
@@ -37,6 +38,7 @@ def run_role(name: str, settings: Settings, work: Work) -> None:
     settings = locate(settings)
     health.note("role", name)
     health.log_notes()
+    exit_if_hung()
     with serving_monitor(settings.monitor) as address:
         log.log(logging.DEBUG if settings.monitor.port else logging.INFO, "/healthz and /metrics are at %s", address)
         if settings.kafka.brokers:

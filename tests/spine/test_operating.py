@@ -42,6 +42,15 @@ def test_health_fails_when_a_part_is_stuck_but_not_when_a_feed_is_down(fresh_hea
         assert (code(), probe(address)["stuck"]) == (503, ["loop"])
 
 
+def test_a_part_whose_thread_has_ended_is_stuck_but_not_hung(fresh_health):
+    health.beat("waits", -1)
+    health.beat("works", 60)
+    crashed = threading.Thread(target=health.beat, args=("crashed", -1))
+    crashed.start()
+    crashed.join()
+    assert (health.hung(), health.status()["stuck"]) == ({"waits"}, ["crashed", "waits"])
+
+
 @pytest.mark.parametrize("form", ["text", "json"])
 def test_logs_hold_no_password_and_no_escape(capsys, monkeypatch, form):
     monkeypatch.setattr(logging.root, "handlers", [])

@@ -29,9 +29,9 @@ def alive(processes):
 
 
 @contextmanager
-def started(*args, log):
+def started(*args, log, program=("-m", "isyarat")):
     with log.open("w") as output:
-        process = subprocess.Popen([sys.executable, "-m", "isyarat", *args], stdout=output, stderr=output)
+        process = subprocess.Popen([sys.executable, *program, *args], stdout=output, stderr=output)
     try:
         eventually(lambda: "ready:" in log.read_text() or process.poll() is not None, seconds=180)
         assert process.poll() is None, log.read_text()
@@ -114,3 +114,44 @@ def test_up_keeps_its_data_through_kill_9_and_restarts_what_crashes(tmp_path, mo
     assert not alive(new_children)
     assert "starting it again in 1 s" in log.read_text()
     assert "no broker" in cli("tail", "alerts", check=False).stderr
+
+
+# Isyarat, with a Redis writer that hangs for good when it finds the file `hang`, and less patience than usual.
+HANGS_ONCE = """
+import os, sys, threading
+from isyarat.cli.main import main
+from isyarat.consumers import redis_writer
+from isyarat.infra import hangs, health
+
+def write(*args, write=redis_writer.Writer.write):
+    if os.path.exists("hang"):
+        os.remove("hang")
+        health.beat(redis_writer.NAME, 0)
+        threading.Event().wait()
+    return write(*args)
+
+redis_writer.Writer.write, hangs._LOOK_EVERY_S = write, 0.05
+sys.exit(main())
+"""
+
+
+def test_a_role_that_hangs_exits(stack, tmp_path):
+    (tmp_path / "hang").touch()
+    done = subprocess.run([sys.executable, "-c", HANGS_ONCE, "consume", "redis"], capture_output=True, timeout=90)
+    assert (done.returncode, b"stuck in consume redis; exiting" in done.stderr) == (1, True)
+
+
+def test_up_with_no_kafka_starts_again_when_a_role_hangs(tmp_path, monkeypatch, cli):
+    monkeypatch.setenv("ISYARAT_NEWS_SOURCES", "[]")
+    monkeypatch.setenv("ISYARAT_WEB_PORT", str(free_port()))
+    (tmp_path / "news.txt").write_text("Laba BBCA Melonjak Tajam")
+    log = tmp_path / "up.log"
+    with started("up", "--no-kafka", log=log, program=("-c", HANGS_ONCE)) as (up, children):
+        (tmp_path / "hang").touch()
+        eventually(lambda: log.read_text().count("ready:") == 2)
+        assert "stuck in consume redis; starting again" in log.read_text()
+        assert not alive(children)
+        cli("produce", "replay", "news.txt")
+        eventually(lambda: "Laba BBCA Melonjak Tajam" in log.read_text())
+        up.terminate()
+        assert up.wait(90) == 0

@@ -37,9 +37,8 @@ class Part(ABC):
         """It has exited because its work is done, as cameras do when they are all video files."""
         return False
 
-    def kill(self) -> None:
-        """End it at once, where that can be done."""
-        log.error("%s is stuck; restart Isyarat", self.name)
+    def kill(self) -> None:  # noqa: B027
+        """End it at once, where that can be done. `infra/hangs.py` sees to threads."""
 
     def ask_to_stop(self) -> None:  # noqa: B027
         """Without waiting."""

@@ -1,5 +1,6 @@
 """Settings for Kafka, Redis, retention, monitoring and the local stack."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -39,6 +40,17 @@ class RedisSettings(Section, frozen=True, kw_only=True):
     max_headlines: Positive = 50_000
     max_alerts: Positive = 10_000
     max_signs: Positive = 1_000
+
+    def __post_init__(self) -> None:
+        # The login ends at the first / # or ?, and the rest of such a password would be shown as the server's address.
+        if self.url and re.match(r"rediss?://[^/#?]*(/[^?]*@|#.*@|(/[^?]*)?\?(?!\w+=).*@)", self.url):
+            raise ValueError("percent-encode any / # or ? in the password of `url`, as %2F, %23 and %3F")
+
+    @property
+    def address(self) -> str:
+        """The URL without its login and options, to show."""
+        scheme, _, rest = (self.url or "").partition("://")
+        return f"{scheme}://{rest.partition('?')[0].rpartition('@')[2]}"
 
 
 class RetentionSettings(Section, frozen=True, kw_only=True):
