@@ -53,7 +53,7 @@ def redis(settings: Settings) -> Iterator[Finding]:
             info = store.redis.info()
             store.redis.eval("return 1", 0)
     except RedisError as error:
-        yield Finding(f"{settings.redis.url}: {error}", "start Redis, or correct `redis.url` and its password")
+        yield Finding(f"{settings.redis.address}: {error}", "start Redis, or correct `redis.url` and its password")
         return
     version = str(info["redis_version"])
     if tuple(map(int, version.split(".")[:2])) < (6, 2) or info.get("cluster_enabled"):
@@ -61,7 +61,7 @@ def redis(settings: Settings) -> Iterator[Finding]:
     elif info.get("maxmemory") and info["maxmemory_policy"] != "noeviction":
         yield Finding("Redis may evict results when it is full", "CONFIG SET maxmemory-policy noeviction")
     else:
-        yield Finding(f"{settings.redis.url} answers, version {version}")
+        yield Finding(f"{settings.redis.address} answers, version {version}")
 
 
 def sentiment(settings: Settings) -> Iterator[Finding]:

@@ -70,7 +70,7 @@ def running(
 
 def greet(settings: Settings, pages: Mapping[str, str], out: TextIO) -> None:
     kafka = f"Kafka at {', '.join(settings.kafka.brokers)}" if settings.kafka.brokers else "no Kafka"
-    log.info("ready: %s, Redis at %s. Ctrl-C stops it", kafka, settings.redis.url)
+    log.info("ready: %s, Redis at %s. Ctrl-C stops it", kafka, settings.redis.address)
     # Not through the log, which must hold no token.
     for label, address in pages.items():
         print(f"  {label:<{max(map(len, pages))}}  {address}", file=out, flush=True)

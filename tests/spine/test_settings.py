@@ -61,6 +61,25 @@ def test_a_fault_is_named(tmp_path, text, environ, message):
         load(tmp_path, text, **environ)
 
 
+@pytest.mark.parametrize("password", ["/hunter2", "12/hunter2", "#hunter2", "7?hunter2", "a@b/hunter2", "1/a?hunter2"])
+def test_a_redis_password_that_would_pass_for_an_address_is_refused_unseen(password):
+    with pytest.raises(IsyaratError, match="percent-encode") as refusal:
+        load_settings(None, {"ISYARAT_REDIS_URL": f"redis://:{password}@host:6379"})
+    assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("url", "address"),
+    [
+        ("redis://me:hunter 2@x@host:1/3", "redis://host:1/3"),
+        ("rediss://host/0?password=hunter@2", "rediss://host/0"),
+        ("unix://:hunter2@/run/redis.sock", "unix:///run/redis.sock"),
+    ],
+)
+def test_a_redis_address_is_shown_without_its_login(url, address):
+    assert load_settings(None, {"ISYARAT_REDIS_URL": url}).redis.address == address
+
+
 def test_which_file_is_read():
     assert find_file(None, {}) is None
     Path("isyarat.toml").touch()
