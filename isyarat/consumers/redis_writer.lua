@@ -4,14 +4,16 @@ local job = cjson.decode(ARGV[1])
 local prefix = job.prefix
 
 -- If Redis has lost writes, it is behind the writer, which must go back.
+local fields, stored = redis.call('HGETALL', prefix .. 'offsets'), {}
+for i = 1, #fields, 2 do stored[fields[i]] = tonumber(fields[i + 1]) end
 for partition, offset in pairs(job.from) do
-  if tonumber(redis.call('HGET', prefix .. 'offsets', partition) or 0) < offset then return 0 end
+  if (stored[partition] or 0) < offset then return 0 end
 end
 
-local now_ms = tonumber(redis.call('TIME')[1]) * 1000
-local signs_since = now_ms - job.sign_ms
-
 local function whole(number) return string.format('%.0f', number) end
+
+local now_ms = tonumber(redis.call('TIME')[1]) * 1000
+local signs_since, sign_ms = whole(now_ms - job.sign_ms), whole(job.sign_ms)
 
 -- An entry's id comes from its record, so a rebuilt stream has the same ids and a reader's cursor still holds.
 local ends = {}
@@ -25,7 +27,7 @@ local function announce(topic, at, offset, ...)
   local last = ends[key]
   if at <= last[1] then at, offset = last[1], math.max(offset, last[2] + 1) end
   ends[key] = {at, offset}
-  redis.call('XADD', key, 'MAXLEN', job.max_stream, whole(at) .. '-' .. whole(offset), ...)
+  redis.call('XADD', key, whole(at) .. '-' .. whole(offset), ...)
 end
 
 -- Adds to a sorted set, and drops its lowest beyond the limit. False if the newcomer was itself too old to stay.
@@ -58,7 +60,7 @@ local function index(headline, time, change)
   end
 end
 
-local write = {}
+local write, expiring = {}, {}
 
 function write.sentiment(event, time, json, at, offset)
   if redis.call('HSETNX', prefix .. 'headlines', event.id, json) == 0 then return end
@@ -90,7 +92,7 @@ end
 
 -- What a visitor spelled stands only under its own key, which expires. A trimmed stream can keep an entry's bytes.
 function write.signs(event, time, json, at, offset)
-  if tonumber(time) <= signs_since then return end
+  if tonumber(time) <= now_ms - job.sign_ms then return end
   if not redis.call('SET', prefix .. 'sign:' .. event.id, json, 'NX', 'PXAT', whole(time + job.sign_ms)) then return end
   local history = prefix .. 'signs:' .. event.camera
   local stays = admit(history, time, string.format('%016.0f:', offset) .. event.id, job.max_signs, function(member)
@@ -99,18 +101,19 @@ function write.signs(event, time, json, at, offset)
   if not stays then return end
   announce('signs', at, offset, 'camera', event.camera, 'id', event.id)
   redis.call('ZADD', prefix .. 'cameras', 'GT', time, event.camera)
-  for _, key in ipairs({history, prefix .. 'cameras'}) do
-    redis.call('ZREMRANGEBYSCORE', key, '-inf', whole(signs_since))
-  end
-  for _, key in ipairs({history, prefix .. 'cameras', prefix .. 'stream:signs'}) do
-    redis.call('PEXPIRE', key, job.sign_ms)
-  end
+  expiring[history], expiring[prefix .. 'cameras'] = true, true
 end
 
 for i = 2, #ARGV, 5 do
   local json = ARGV[i + 4]
   write[ARGV[i]](cjson.decode(json), ARGV[i + 3], json, tonumber(ARGV[i + 1]), tonumber(ARGV[i + 2]))
 end
+for key in pairs(ends) do redis.call('XTRIM', key, 'MAXLEN', job.max_stream) end
+for key in pairs(expiring) do
+  redis.call('ZREMRANGEBYSCORE', key, '-inf', signs_since)
+  redis.call('PEXPIRE', key, sign_ms)
+end
+if next(expiring) then redis.call('PEXPIRE', prefix .. 'stream:signs', sign_ms) end
 for partition, offset in pairs(job.to) do
   redis.call('HSET', prefix .. 'offsets', partition, whole(offset))
   redis.call('HSET', prefix .. 'clocks', partition, whole(job.clocks[partition]))

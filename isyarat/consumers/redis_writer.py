@@ -16,7 +16,7 @@ from isyarat.events import TICK_KEY, Sentiment, UndecodableError, decode, encode
 from isyarat.infra import health, metrics
 from isyarat.infra.bus import Bus, BusTimeoutError, Partition, Publisher, Record, rewritten
 from isyarat.infra.settings import Settings
-from isyarat.infra.store import LAYOUT, STREAMS, Store
+from isyarat.infra.store import LAYOUT, STREAMS, Store, check_layout
 from isyarat.infra.topics import HOUR_MS
 
 log = logging.getLogger(__name__)
@@ -44,49 +44,43 @@ class Writer:
         self._offsets: dict[Partition, int] = {}
         self._clocks: dict[Partition, int] = {}
 
-    def resume(self) -> dict[Partition, int]:
-        """Where Redis has come to in each partition."""
-        layout = int(self._store.redis.hget(self._store.key("meta"), "layout") or LAYOUT)
-        if layout > LAYOUT:
-            raise IsyaratError(f"Redis holds layout {layout} under `{self._store.prefix}`, from a newer Isyarat")
-        offsets, clocks = (
-            self._store.redis.pipeline()
-            .hgetall(self._store.key("offsets"))
-            .hgetall(self._store.key("clocks"))
-            .execute()
-        )
+    def resume(self) -> None:
+        """Learn where Redis has come to in each partition."""
+        redis, key = self._store.redis, self._store.key
+        check_layout(redis.hget(key("meta"), "layout"), self._store.prefix)
+        offsets, clocks = redis.pipeline().hgetall(key("offsets")).hgetall(key("clocks")).execute()
         self._offsets, self._clocks = _unnamed(offsets), _unnamed(clocks)
-        return dict(self._offsets)
 
     def start(self, bus: Bus) -> dict[Partition, int]:
-        """Where to read from: as `resume`, or earlier in a log that is no longer the one those offsets were in."""
-        for partition, offset in self.resume().items():
+        """Where to read from: Redis's offsets, or earlier in a log that is no longer the one that they were in."""
+        self.resume()
+        for partition, offset in self._offsets.items():
             if first := next(rewritten(bus, partition, offset, self._clocks.get(partition, 0)), None):
                 self._offsets[partition] = first.offset
         return dict(self._offsets)
 
     def write(self, records: Sequence[Record]) -> bool:
-        """False, with nothing written, if Redis has lost earlier writes."""
+        """The events and the offsets that they reach, in one step. False, with nothing written, if Redis is behind."""
         values: list[Any] = []
         arrivals = []
+        reached: dict[Partition, int] = {}
+        clocks: dict[Partition, int] = {}
         for record in records:
+            partition = record.topic, record.partition
+            reached[partition] = record.offset + 1
+            clocks[partition] = max(record.at, clocks.get(partition) or self._clocks.get(partition, 0))
             if event := self._decode(record):
-                when, arrival = (
-                    (event.time, event.received_at) if isinstance(event, Sentiment) else (event.at, event.at)
-                )
+                is_news = isinstance(event, Sentiment)
+                when = event.time if is_news else event.at
                 values += (record.topic, record.at, record.offset, to_ms(when), encode(event))
-                arrivals.append(to_ms(arrival))
-        reached = {(record.topic, record.partition): record.offset + 1 for record in records}
-        clocks = {partition: self._clocks.get(partition, 0) for partition in reached}
-        for record in records:
-            clocks[record.topic, record.partition] = max(clocks[record.topic, record.partition], record.at)
+                arrivals.append(event.received_at if is_news else when)
         job = self._job | {"from": _named(self._offsets), "to": _named(reached), "clocks": _named(clocks)}
         if not self._script(args=[encode(job), *values]):
             return False
         self._offsets |= reached
         self._clocks |= clocks
         if arrivals:
-            metrics.count_batch("redis", len(arrivals), min(arrivals))
+            metrics.count_batch("redis", len(arrivals), to_ms(min(arrivals)))
         return True
 
     def _decode(self, record: Record) -> Any:

@@ -21,6 +21,12 @@ def redis_url(settings: RedisSettings) -> str:
     return settings.url
 
 
+def check_layout(stored: bytes | None, prefix: str) -> None:
+    """Takes the `layout` field of `meta`."""
+    if (layout := int(stored or LAYOUT)) > LAYOUT:
+        raise IsyaratError(f"Redis holds layout {layout} under `{prefix}`, from a newer Isyarat")
+
+
 class Store:
     """Its methods raise `redis.RedisError` while Redis is away; callers choose whether to wait."""
 

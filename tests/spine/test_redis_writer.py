@@ -9,6 +9,7 @@ import pytest
 from isyarat.consumers import redis_writer
 from isyarat.errors import IsyaratError
 from isyarat.events import Alert, Counts, Mention, Probabilities, Sentiment, Signal, Word, decode, encode, to_ms
+from isyarat.infra.bus import Record
 from isyarat.infra.file_bus import FileBus
 from isyarat.infra.settings import load_settings
 from isyarat.infra.store import STREAMS, Store
@@ -139,6 +140,14 @@ def test_signs_expire_whole(setup):
     assert [sign.id for sign in redis.store.signs("c")] == ["w2"]
     assert [key for key, value in redis.dump().items() if "RAHASIA" in str(value)] == ["sign:w2"]
     eventually(lambda: len(redis.keys()) == 3, seconds=10)
+
+
+def test_streams_stay_bounded(setup):
+    redis = setup()
+    writer = redis_writer.Writer(redis.settings, redis.store, redis.bus)
+    assert writer.write([Record("signals", 0, n, 1, b"BBCA", encode(signal(n))) for n in range(10_005)])
+    entries = redis.store.redis.xrange(redis.store.key("stream", "signals"))
+    assert [decode("signals", fields[b"event"]).revision for _, fields in entries] == list(range(5, 10_005))
 
 
 def test_an_emptied_redis_fills_again_by_itself_with_the_same_stream_ids(setup):
