@@ -77,8 +77,8 @@ def test_times_as_people_type_them_are_in_wib(site, since):
 
 def test_bad_requests_name_their_cause(site):
     for path, status, cause in [
-        ("headlines?lable=positive", 400, "lable"),
-        ("headlines?label=good", 400, "label"),
+        ("headlines?lable=positive", 400, "'lable'; this route takes: q, ticker, sector, label"),
+        ("headlines?label=good", 400, "`label` must be one of: negative, neutral, positive"),
         ("headlines?limit=0", 400, "limit"),
         ("headlines?limit=1001", 400, "limit"),
         ("headlines?since=yesterday", 400, "since"),
@@ -96,7 +96,7 @@ def test_bad_requests_name_their_cause(site):
         ("headlines/none", 404, "headline"),
         ("tickers/ZZZZ", 404, "ticker"),
         ("mood?until=9999-01-01", 400, "until"),
-        ("events?topics=landmarks", 400, "topics"),
+        ("events?topics=landmarks", 400, "`topics` must be one of: sentiment"),
         ("events?last_event_id=7", 400, "Last-Event-ID"),
     ]:
         answer = site.client.get(f"/api/v1/{path}", headers=site.auth("reader"))
@@ -172,7 +172,7 @@ def test_alerts_are_filtered_by_ticker_sector_rule_and_words(site):
         ({"sector": "keuangan"}, {"BBCA", "Keuangan"}),
         ({"rule": "burst"}, {"Keuangan"}),
         ({"q": "rugi"}, {"GOTO"}),
-        ({"label": "positive"}, {"BBCA", "Keuangan"}),
+        ({"label": "Positive"}, {"BBCA", "Keuangan"}),
     ]:
         assert {one["ticker"] for one in site.pages("/alerts", **query, limit=1)} == expected
 

@@ -15,7 +15,7 @@ from isyarat.infra.settings import Settings
 from tests.web.results import alert, headline, sign, signal
 
 DOCS = Path(__file__).parents[2] / "docs"
-NEWS = headline("Laba BCA Tumbuh", "positive", tickers={"BBCA": "positive"})
+NEWS = headline("Laba BCA Melonjak", "positive", tickers={"BBCA": "positive"})
 
 
 def test_a_subscriber_gets_each_new_result_once(stack):

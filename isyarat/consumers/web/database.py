@@ -7,9 +7,8 @@ from redis.asyncio import BlockingConnectionPool, Redis
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
-from isyarat.errors import IsyaratError
 from isyarat.infra.settings.core import RedisSettings
-from isyarat.infra.store import LAYOUT, Store, redis_url
+from isyarat.infra.store import Store, check_layout, redis_url
 
 # A place in a stream: the two numbers of an entry's id.
 Position = tuple[int, int]
@@ -39,8 +38,7 @@ class Database:
         self.redis: Any = Redis.from_pool(pool)
 
     async def check_layout(self) -> None:
-        if (layout := int(await self.redis.hget(self.key("meta"), "layout") or LAYOUT)) > LAYOUT:
-            raise IsyaratError(f"Redis holds layout {layout} under `{self.key()}`, from a newer Isyarat")
+        check_layout(await self.redis.hget(self.key("meta"), "layout"), self.key())
 
     async def stream_end(self, key: str) -> Position:
         last = await self.redis.xrevrange(key, count=1)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Awaitable, Callable, Iterable
 from datetime import datetime
 from itertools import islice
-from typing import Annotated, Any, Generic, Literal, NamedTuple, TypeVar, get_origin
+from typing import Annotated, Any, Generic, Literal, NamedTuple, TypeVar, get_args, get_origin
 
 import msgspec
 from msgspec import Meta, Struct
@@ -103,18 +103,36 @@ class Endpoints(list[Endpoint]):
 
 
 def _query(request: Request, kind: type[Query]) -> Query:
-    lists = {field.name for field in msgspec.structs.fields(kind) if _is_list(field.type)}
+    types = {field.name: field.type for field in msgspec.structs.fields(kind)}
     values: dict[str, Any] = {}
     for name, text in request.query_params.multi_items():
-        if name in lists:
-            values.setdefault(name, []).extend(filter(None, map(str.strip, text.split(","))))
+        if name not in types:
+            known = ", ".join(other for other in types if other not in request.path_params) or "none"
+            raise HTTPException(400, f"there is no parameter {name[:60]!r}; this route takes: {known}")
+        if _is_list(types[name]):
+            values.setdefault(name, []).extend(
+                _chosen(name, part, types[name]) for part in map(str.strip, text.split(",")) if part
+            )
         elif name in values:
             raise HTTPException(400, f"`{name}` takes one value")
-        elif name in ("since", "until") and text:
-            values[name] = _moment(name, text)
         elif text:
-            values[name] = text
+            values[name] = _moment(name, text) if name in ("since", "until") else _chosen(name, text, types[name])
     return msgspec.convert(values | request.path_params, kind, strict=False)
+
+
+def _chosen(name: str, text: str, kind: Any) -> str:
+    """Where the type lists its values, the one that was typed, in any case."""
+    if not (choices := _choices(kind)):
+        return text
+    if text.lower() not in choices:
+        raise HTTPException(400, f"`{name}` must be one of: {', '.join(choices)}")
+    return text.lower()
+
+
+def _choices(kind: Any) -> tuple[str, ...]:
+    if get_origin(kind) is Literal:
+        return get_args(kind)
+    return tuple(choice for inner in get_args(kind) for choice in _choices(inner))
 
 
 def _moment(name: str, text: str) -> datetime:

@@ -173,11 +173,9 @@ async def list_signals(call: Call, query: SignalsQuery) -> Page[Signal]:
     if query.window and query.window not in (windows := _windows(call, votes)):
         raise HTTPException(400, f"`window` must be one of: {', '.join(windows)}")
     found = (
-        (f"{subject}|{window}", signal)
-        # In the order of the whole names, where the bar comes after any letter.
-        for subject in sorted(wanted or votes, key="{}|".format)
-        for window, signal in sorted(votes.current(subject).items())
-        if query.kind in (None, signal.kind) and query.window in (None, window)
+        (name, signal)
+        for name, signal in votes.named(query.cursor or "", wanted or None)
+        if query.kind in (None, signal.kind) and query.window in (None, signal.window)
     )
     return page_by_name(found, query.cursor, query.limit)
 

@@ -1,6 +1,8 @@
 """The latest vote on every subject. Each server keeps a copy, which it brings up to date from the stream when asked."""
 
 import asyncio
+from bisect import bisect_left, insort
+from collections.abc import Container, Iterator
 from datetime import UTC, datetime
 
 from isyarat.consumers.web.database import START, Database, parse_position, show_position
@@ -10,20 +12,42 @@ from isyarat.events import Counts, Signal, decode
 _CATCH_UP = 2_000
 
 
-class Votes(dict[str, dict[str, Signal]]):
-    """By subject and window."""
+class Votes:
+    """The latest signal of each subject and window. Those that have run out are kept, as in Redis, but never given."""
+
+    def __init__(self) -> None:
+        self._by_subject: dict[str, dict[str, Signal]] = {}
+        self._names: list[tuple[str, str, str]] = []
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def add(self, signal: Signal) -> None:
+        windows = self._by_subject.setdefault(signal.ticker, {})
+        if signal.window not in windows:
+            insort(self._names, (f"{signal.ticker}|{signal.window}", signal.ticker, signal.window))
+        windows[signal.window] = signal
 
     def current(self, subject: str) -> dict[str, Signal]:
-        """Without those that have run out."""
-        now, signals = datetime.now(UTC), self.get(subject, {})
-        return {window: one for window, one in signals.items() if one.expires_at > now and one.counts != Counts()}
+        """By window."""
+        return {window: signal for window, signal in self._by_subject.get(subject, {}).items() if _holds(signal)}
+
+    def named(self, start: str, subjects: Container[str] | None) -> Iterator[tuple[str, Signal]]:
+        """Each with its name in Redis, in order of name from `start` on."""
+        for name, subject, window in self._names[bisect_left(self._names, (start,)) :]:
+            if (subjects is None or subject in subjects) and _holds(signal := self._by_subject[subject][window]):
+                yield name, signal
+
+
+def _holds(signal: Signal) -> bool:
+    return signal.expires_at > datetime.now(UTC) and signal.counts != Counts()
 
 
 class Signals:
     def __init__(self, database: Database) -> None:
         self._db = database
         self._values, self._stream = database.key("signals"), database.key("stream", "signals")
-        self._votes, self._size, self._position = Votes(), 0, START
+        self._votes, self._position = Votes(), START
         self._updating = asyncio.Lock()
 
     async def latest(self) -> Votes:
@@ -37,18 +61,12 @@ class Signals:
         news = self._db.redis.pipeline().xrange(self._stream, f"({show_position(self._position)}", count=_CATCH_UP)
         entries, size = await news.hlen(self._values).execute()
         for name, fields in entries:
-            self._keep(fields[b"event"])
+            self._votes.add(decode("signals", fields[b"event"]))
             self._position = parse_position(name.decode())
-        return len(entries) < _CATCH_UP and size == self._size
+        return len(entries) < _CATCH_UP and size == len(self._votes)
 
     async def _reload(self) -> None:
         position, values = await self._db.stream_end(self._stream), await self._db.redis.hvals(self._values)
-        self._votes, self._size, self._position = Votes(), 0, position
+        self._votes, self._position = Votes(), position
         for value in values:
-            self._keep(value)
-
-    def _keep(self, value: bytes) -> None:
-        signal = decode("signals", value)
-        windows = self._votes.setdefault(signal.ticker, {})
-        self._size += signal.window not in windows
-        windows[signal.window] = signal
+            self._votes.add(decode("signals", value))
