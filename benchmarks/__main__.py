@@ -15,14 +15,14 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import camera, report, sentiment
-from benchmarks.stream import live, throughput
+from benchmarks.stream import live, throughput, writer
 from isyarat.infra.local.stack import local_stack
 from isyarat.infra.settings import load_settings
 from isyarat.models.sentiment import BUNDLED
 from isyarat.models.training.sentiment.labelled import read_unlabelled
 
 DATA = Path("../shared/data")
-PARTS = ("inference", "camera", "headlines", "frames", "start", "scaling", "capacity", "live")
+PARTS = ("inference", "camera", "full-hd", "headlines", "frames", "writer", "start", "scaling", "capacity", "live")
 
 
 def start_times(scratch: Path, repeats: int) -> dict[str, list[float]]:
@@ -34,13 +34,6 @@ def start_times(scratch: Path, repeats: int) -> dict[str, list[float]]:
             subprocess.run([sys.executable, "-m", "isyarat", *words], cwd=scratch, check=True, capture_output=True)
             times.setdefault(name, []).append(time.monotonic() - began)
     return times
-
-
-def as_webcam(video: Path, scratch: Path) -> Path:
-    """At 640 by 480, since the cost of decoding depends on the size."""
-    fit = "scale=640:480:force_original_aspect_ratio=decrease,pad=640:480:-1:-1"
-    subprocess.run(["ffmpeg", "-v", "error", "-i", video, "-vf", fit, scratch / "webcam.mp4"], check=True)
-    return scratch / "webcam.mp4"
 
 
 def main() -> None:
@@ -69,11 +62,13 @@ def main() -> None:
             parts: dict[str, Callable[[], Any]] = {
                 "start": lambda: start_times(scratch, 3 * repeats),
                 "inference": lambda: sentiment.measure(titles, BUNDLED, repeats),
-                "camera": lambda: camera.measure(as_webcam(args.video, scratch), repeats),
+                "camera": lambda: camera.measure(args.video, repeats),
+                "full-hd": lambda: camera.measure(args.video, repeats, camera.FULL_HD),
                 "headlines": lambda: throughput.headline_rates(
                     stack, titles, sentiment.plain_export(BUNDLED, scratch), repeats
                 ),
                 "frames": lambda: throughput.frame_rates(stack, 200, 20, repeats),
+                "writer": lambda: writer.writer_rates(stack, titles, repeats),
                 "scaling": lambda: throughput.scaling_rates(stack, titles, repeats),
                 "capacity": lambda: live.capacity(stack, 500, 45),
                 "live": lambda: live.latency_and_footprint(stack, titles, 45),

@@ -20,16 +20,26 @@ _COMPARISONS = (
     ("frames", "Frames: Quix Streams, JSON for each", "Isyarat", "Quix, a JSON", 2),
     ("frames", "Frames: Quix Streams, packed", "Isyarat", "Quix, packed", None),
     ("inference", "Inference: stock dynamic int8", "our inference", "same weights, stock", 1.5),
+    (
+        "inference",
+        "Inference, 32 at a time: stock dynamic int8",
+        "our inference, 32 at a time",
+        "same weights, stock",
+        1.5,
+    ),
     ("inference", "Inference: same weights in PyTorch", "our inference", "same weights, PyTorch", 5),
     ("inference", "classify: BERT-large in PyTorch", "isyarat classify, whole command", "BERT-large", 100),
-    ("camera", "Camera producer: MediaPipe alone", "producer", "MediaPipe", round(1 / 1.15, 2)),
+    ("camera", "Camera at 640 by 480: MediaPipe alone", "producer", "MediaPipe", round(1 / 1.15, 2)),
+    ("full-hd", "Camera at 1080p: MediaPipe alone", "producer", "MediaPipe", round(1 / 1.15, 2)),
     ("scaling", "Two workers: one worker", "two workers", "one worker", None),
 )
 _UNITS = {
     "headlines": "Headlines for each CPU-second, Kafka to Kafka",
     "frames": "Frames for each CPU-second, Kafka to Kafka",
     "inference": "Headlines for each CPU-second, no broker",
-    "camera": "Frames for each CPU-second, from a video",
+    "camera": "Frames for each CPU-second, from a video at 640 by 480",
+    "full-hd": "Frames for each CPU-second, from a video at 1080p",
+    "writer": "Events for each CPU-second, Kafka to Redis",
     "scaling": "Headlines a second",
     "start": "Seconds",
 }
