@@ -9,11 +9,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import urlsplit
 
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client import CONTENT_TYPE_LATEST, disable_created_metrics, generate_latest
 
 from isyarat.errors import IsyaratError
 from isyarat.infra import health
 from isyarat.infra.settings.core import MonitorSettings
+
+disable_created_metrics()  # type: ignore[no-untyped-call]
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -29,7 +29,8 @@ class RedisServer(Server):
         super().__init__(children, folder)
         self.port = free_port(preferred_port)
         self._password = password or secrets.token_hex(24)
-        self.url = f"redis://:{self._password}@127.0.0.1:{self.port}"
+        # redis-cli takes an empty user name literally, so the default one is spelled out.
+        self.url = f"redis://default:{self._password}@127.0.0.1:{self.port}"
         self.options: dict[str, object] = {
             "bind": "127.0.0.1",
             "port": self.port,
