@@ -1,6 +1,6 @@
 """The linker's precision and recall on model-labelled real headlines, and its speed beside one regular expression.
 
-    python -m benchmarks.companies ../shared/data/headlines
+    python -m benchmarks.companies HEADLINES
 
 `companies_labels.csv` names each headline by its file and its row, counted from 0 under the header. A subject that ends
 in "?" is only a brand in that headline, as Antam is in the day's gold price, and counts neither way.
@@ -87,7 +87,7 @@ def judge(find: Finder, sample: Sequence[Labelled], ignored: Collection[str] = (
     return Result(right, wrong, missed)
 
 
-def cpu_seconds(work: Callable[[], object]) -> float:
+def cpu_time_of(work: Callable[[], object]) -> float:
     start = time.process_time()
     work()
     return time.process_time() - start
@@ -100,9 +100,9 @@ def main() -> None:
     sample, companies = list(read_labels(titles)), load_companies(Settings())
     print(f"{len(sample)} labelled headlines; speed on {len(titles['cnbc']):,}, the best of 3 runs")
     for name, build in (("linker", with_linker), ("one pattern", with_pattern)):
-        start = cpu_seconds(partial(build, companies))
+        start = cpu_time_of(partial(build, companies))
         find = build(companies)
-        each = min(cpu_seconds(partial(list, map(find, titles["cnbc"]))) for _ in range(3)) / len(titles["cnbc"])
+        each = min(cpu_time_of(partial(list, map(find, titles["cnbc"]))) for _ in range(3)) / len(titles["cnbc"])
         print(f"{name}: ready in {start * 1e3:.0f} ms, {each * 1e6:.1f} µs a headline")
         for scope, ignored in (("all subjects", ()), ("issuers only", ("IHSG", "IDR"))):
             result = judge(find, sample, ignored)

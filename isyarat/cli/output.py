@@ -80,6 +80,7 @@ class Printer:
         self._form = form
         self._started = False
         self._csv = csv.writer(sys.stdout)
+        self._on_terminal = sys.stdout.isatty()
 
     def write(self, items: Iterable[Event | Row]) -> None:
         if self._form == "jsonl":
@@ -94,6 +95,8 @@ class Printer:
 
     def _csv_row(self, item: Event | Row) -> None:
         row = to_row(item) if isinstance(item, Event) else item
+        if self._on_terminal:
+            row = {name: printable(value) if isinstance(value, str) else value for name, value in row.items()}
         if not self._started:
             self._csv.writerow(row)
         self._csv.writerow(map(_csv_cell, row.values()))

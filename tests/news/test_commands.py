@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from isyarat.cli.headline_input import read_batches
+from isyarat.cli.output import Printer
 from isyarat.events import LABELS, Headline, decode
 from isyarat.infra.bus import BusTimeoutError
 from isyarat.infra.file_bus import FileBus
@@ -44,6 +45,12 @@ def test_classify_prints_what_came_before_a_bad_row_and_no_formula(cli):
     assert done.returncode == 1 and done.stderr.splitlines()[-1].startswith(
         "isyarat: standard input, line 5: cannot read the date"
     )
+
+
+def test_csv_cannot_steer_a_terminal(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    Printer("csv").write([Headline(title="Laba\x1b[2JNaik")])
+    assert ",Laba [2JNaik," in capsys.readouterr().out
 
 
 def test_american_dates_on_standard_input_are_refused_before_any_is_printed(cli):

@@ -177,6 +177,15 @@ def test_a_heading_may_carry_a_note_or_the_zone(header, cells, expected):
     ]
 
 
+def test_a_day_with_no_time_stays_a_day_in_any_zone():
+    day = EXPECTED[0][1]
+    assert read("a.csv", "judul,Tanggal (UTC)\nA,02/01/2024\nB,02/01/2024 00:00\n") == [
+        ("A", day),
+        ("B", day.replace(hour=7)),
+    ]
+    assert read("a.xlsx", workbook(A=[["judul", "Tanggal (WIT)"], ["A", day.date()]])) == [("A", day)]
+
+
 def test_a_date_column_that_is_not_read_is_pointed_out(caplog):
     assert read("a.csv", "judul,tanggal_ambil\nA,02/01/2024\nB,\n") == [("A", None), ("B", None)]
     assert caplog.text.count("`tanggal_ambil` is not read") == 1

@@ -23,6 +23,7 @@ DATE_COLUMNS = {
 
 _LAYOUT = Layout(DATE_COLUMNS, required=())
 _CLOCK = re.compile(r"(?:(?:pukul|pkl\.?|jam) *)?\d\d?(?:[:.]\d\d(?![\d/-])| ?[ap]m)(?!\.\d{4})", re.IGNORECASE)
+_MIDNIGHT = re.compile(r"[:.]00|am\b|0{6}", re.IGNORECASE)
 _ZONE = re.compile(
     r"(?<![A-Z])(?:(?:UTC|GMT) ?([+-])(1[0-4]|0?\d)(?:[:.]?([0-5]\d))?(?!\d)|WIB|WITA?|UTC|GMT)(?![A-Z])"
 )
@@ -50,9 +51,9 @@ def heading_zone(row: Row) -> tzinfo:
 def row_date(row: Row, zone: tzinfo) -> datetime | None:
     day, time = row.values.get("date", ""), row.values.get("time", "")
     if time in BLANK:
-        return None if day in BLANK else parse_date(day, zone=zone)
+        return None if day in BLANK else _alone(day, zone)
     if day in BLANK:
-        return None if _CLOCK.match(time) else parse_date(time, zone=zone)
+        return None if _CLOCK.match(time) else _alone(time, zone)
     date = parse_date(day, zone=zone)
     has_time = date.hour or date.minute
     if _CLOCK.match(time):
@@ -62,5 +63,12 @@ def row_date(row: Row, zone: tzinfo) -> datetime | None:
         if (whole := parse_date(time, zone=zone)).date() == date.date():
             return whole
     if has_time or not time.replace(".", "").replace(",", "").isdigit():
-        return date
+        return _alone(day, zone)
     raise ValueError(f"cannot read the time `{time[:60]}`: write it like 20:46")
+
+
+def _alone(text: str, zone: tzinfo) -> datetime:
+    """A day with no time stays that day in WIB. Another zone's midnight would pass for a time of day."""
+    date = parse_date(text, zone=zone)
+    is_day = zone is not WIB and not (date.hour or date.minute or _MIDNIGHT.search(text))
+    return parse_date(text) if is_day else date

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import product
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from isyarat.errors import IsyaratError
 
@@ -18,7 +19,7 @@ BLANK = frozenset({"", "-", "–", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "Na
 _NOTE = re.compile(r"(?:[(\[].*|(?<![a-z])(?:wib|wita?|utc|gmt)(?: ?[+-][\d:.]+)?\s*)$", re.DOTALL)
 
 
-class Row(NamedTuple):
+class Row(Struct, gc=False):
     """`values` has a stripped cell for each of our columns that the table has. `origin` names the file."""
 
     line: int

@@ -146,7 +146,7 @@ class _Workbook:
             return "true" if value == "1" else "false"
         if kind == "n" and cell.get("s", "0") in self._date_styles and 0 <= (days := float(value)) < 200_000:
             moment = self._epoch + timedelta(seconds=round(days * 86_400))
-            return str(moment.time() if days < 1 else moment)
+            return str(moment.time() if days < 1 else moment.date() if days.is_integer() else moment)
         return value
 
 

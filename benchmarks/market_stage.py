@@ -1,6 +1,6 @@
 """The market stage's cost for a headline and the size of its saved state, over a week of news at several rates.
 
-    python -m benchmarks.companies_votes ../shared/data/headlines
+    python -m benchmarks.market_stage HEADLINES
 
 Real headlines are scored once and then sent round again under new ids. In the last run each one is given to a random
 issuer, so that every window of every ticker fills: the most state that the default settings can hold.
@@ -46,23 +46,14 @@ def main() -> None:
     headlines = [Headline(title=headline.title) for headline in read_headlines(path)]
     scored = HeadlineScorer(settings).score(headlines, [from_ms(START)] * len(headlines))
     for count, tickers in ((2_000, []), (20_000, []), (150_000, list(load_companies(settings)))):
-        stage, state, records, seconds = (
-            market.build(settings),
-            market.MarketState(),
-            week_of(scored, count, tickers),
-            0.0,
-        )
+        stage, state = market.build(settings), market.MarketState()
+        records, seconds = week_of(scored, count, tickers), 0.0
         while batch := list(islice(records, 500)):
             start = time.process_time()
             stage.step([Batch(batch, state)])
             seconds += time.process_time() - start
-        start = time.process_time()
-        saved = msgspec.msgpack.encode(state)
-        saving = time.process_time() - start
-        print(
-            f"{count:>7,} in a week{' on every issuer' if tickers else ''}: {seconds / count * 1e6:.0f} µs each, "
-            f"state {len(saved) / 1e6:.2f} MB, encoded in {saving * 1e3:.1f} ms"
-        )
+        spread, megabytes = " on every issuer" if tickers else "", len(msgspec.msgpack.encode(state)) / 1e6
+        print(f"{count:>7,} in a week{spread}: {seconds / count * 1e6:.0f} µs each, state {megabytes:.2f} MB")
 
 
 if __name__ == "__main__":
