@@ -1,14 +1,16 @@
 // The list of alerts, each with its reason and the headlines behind it.
 
 import { get } from "./api.js";
-import { arrange, el, throttled } from "./dom.js";
+import { arrange, el, fill, throttled } from "./dom.js";
 import { fullTime, isToday, t, when } from "./language.js";
 import { labelName, sampleTag, tickerChip, title } from "./parts.js";
 import { reasonOf, ruleOf } from "./reasons.js";
 
 const SHOWN = 30;
 
-export function alertList(list, ticker = null) {
+export function alertList(root, ticker = null) {
+  const list = el("ol", { id: "alerts", tabindex: 0, "aria-label": t("Alerts") });
+  fill(root, el("div.card-head", {}, el("h2", {}, t("Alerts"))), list);
   let rows = [];
 
   function draw() {

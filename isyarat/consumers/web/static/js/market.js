@@ -15,7 +15,7 @@ import { Votes } from "./votes.js";
 export function followMarket({ ticker = null, load, draw }) {
   const votes = new Votes();
   const feed = headlineFeed($("feed"), ticker);
-  const alerts = alertList($("alerts"), ticker);
+  const alerts = alertList($("alert-card"), ticker);
   const chart = moodChart($("chart"), ticker ?? "MARKET");
   let loaded = false;
 
