@@ -133,7 +133,9 @@ def watch_cameras(site: Site, seconds: float) -> None:
                 record.camera = f"camera-{number}"
                 publisher.send(record)
             if next(ticks) % 10 == 0:
-                seen.append(sum(bool(one["online"]) for one in site.client.get("cameras?limit=48").json()["items"]))
+                seen.append(
+                    sum(bool(one["online"]) for one in site.client.get("cameras?q=camera&limit=48").json()["items"])
+                )
 
         cost = start_meter(site)
         at_pace(10, seconds, tenth_of_a_second)

@@ -11,24 +11,28 @@ from isyarat.events import derive_id
 from tests.web.results import headline, signal
 
 CALLS = 21
-ROUTES = (
-    "GET /headlines",
-    f"GET /headlines?ticker={COMPANY_WITHOUT_NEWS}",
+SHOWN = {
+    "The latest 50 headlines": "GET /headlines",
+    "Those of a company with no news": f"GET /headlines?ticker={COMPANY_WITHOUT_NEWS}",
+    "A search for a word that none has": "GET /headlines?q=nowhere",
+    "100 signals": "GET /signals",
+    "100 cameras": "GET /cameras",
+    "100 signs of the long history": "GET /cameras/busy/signs",
+}
+OTHERS = (
     "GET /headlines?sector=Teknologi&label=negative",
-    "GET /headlines?q=nowhere",
     "GET /headlines/{id}",
+    "GET /alerts",
     "GET /alerts?rule=burst",
     "GET /tickers",
     "GET /tickers/BBCA",
-    "GET /signals",
     "GET /market",
     "GET /mood?step=1d&points=30",
     "POST /classify",
     "HEAD /events",
-    "GET /cameras",
     "GET /cameras/busy",
-    "GET /cameras/busy/signs",
     "POST /cameras/busy/reply",
+    "DELETE /cameras/busy/reply",
     "GET /cameras/busy/link",
 )
 BODIES = {"/classify": {"title": "Laba BCA Tumbuh 12%"}, "/cameras/busy/reply": {"text": "Mohon tunggu"}}
@@ -49,13 +53,17 @@ def median_ms(site: Site, route: str) -> float:
 
 def measure(scale: int) -> dict[str, str]:
     with full_site(scale) as site:
-        figures = {f"`{route.removeprefix('GET ')}`": f"{median_ms(site, route):.1f} ms" for route in ROUTES}
-        return figures | {"The server's memory after these": f"{site.server.memory_info().rss / 1e6:.0f} MB"}
+        times = {name: median_ms(site, route) for name, route in SHOWN.items()}
+        times["The slowest other route"] = max(median_ms(site, route) for route in OTHERS)
+        return {name: f"{ms:.1f} ms" for name, ms in times.items()} | {
+            "From the server's start to its first list": f"{site.start_seconds:.1f} s",
+            "Its memory, with the sentiment model loaded": f"{site.server.memory_info().rss / 1e6:.0f} MB",
+        }
 
 
 def main() -> None:
     usual, tenfold = measure(1), measure(10)
-    print("| Route | Usual data | Ten times as much |\n| --- | --- | --- |")
+    print("| | Usual data | Ten times as much |\n| --- | --- | --- |")
     for name in usual:
         print(f"| {name} | {usual[name]} | {tenfold[name]} |")
 

@@ -5,6 +5,7 @@ import os
 import random
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
@@ -34,6 +35,7 @@ class Site(NamedTuple):
     results: Results
     client: httpx.Client
     server: psutil.Process
+    start_seconds: float
 
 
 def fill(results: Results, tickers: list[str], scale: int) -> None:
@@ -75,6 +77,7 @@ def full_site(scale: int = 1) -> Iterator[Site]:
             results = Results(settings, store)
             fill(results, [ticker for ticker in load_companies(settings) if ticker != COMPANY_WITHOUT_NEWS], scale)
             env |= {"ISYARAT_KAFKA_BROKERS": settings.kafka.brokers[0], "ISYARAT_REDIS_URL": settings.redis.url or ""}
+            started = time.monotonic()
             child = stack.children.start([sys.executable, "-m", "isyarat", "serve"], env=env)
             token = {"Authorization": f"Bearer {Tokens(settings).issue(Grant('operator'))}"}
             with httpx.Client(
@@ -83,7 +86,7 @@ def full_site(scale: int = 1) -> Iterator[Site]:
                 eventually(lambda: _answers(client))
                 # A pause of this process would be counted against the server.
                 gc.freeze()
-                yield Site(settings, results, client, psutil.Process(child.pid))
+                yield Site(settings, results, client, psutil.Process(child.pid), time.monotonic() - started)
             stack.children.stop(child)
 
 
