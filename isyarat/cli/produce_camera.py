@@ -24,4 +24,4 @@ def run(args: argparse.Namespace, settings: Settings) -> None:
     sources = parse_sources(args.sources, settings.camera.sources) or settings.camera.sources
     if not sources:
         raise IsyaratError("no camera: name one, as in `isyarat produce camera counter=0`, or set camera.sources")
-    run_role("camera", replace(settings, camera=replace(settings.camera, sources=sources)), camera.run)
+    run_role(args.command, replace(settings, camera=replace(settings.camera, sources=sources)), camera.run)

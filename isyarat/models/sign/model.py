@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from isyarat.errors import IsyaratError
 from isyarat.hands import HandFrame
+from isyarat.infra import health
 from isyarat.infra.settings import Settings
 from isyarat.models.runtime import Device, open_session
 from isyarat.models.sign.features import CLASSES, LETTERS, NO_LETTER, Floats, describe, is_hand, to_pixels
@@ -50,6 +51,7 @@ class SignModel:
         self.name = read_manifest(folder).name
         self._session = open_session(folder / GRAPH_FILE, device, threads)
         self.provider: str = self._session.get_providers()[0]
+        health.note("sign model", self.name)
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Self:
