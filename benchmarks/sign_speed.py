@@ -1,53 +1,54 @@
-"""What the sign stage costs for each frame, with many cameras spelling at once.
+"""What the sign stage alone costs for each record, in batches of several sizes, with no broker.
 
-python -m benchmarks.sign_speed
+    python -m benchmarks.sign_speed
+
+A host takes whatever is waiting, so its batches are small until it nears its limit.
 """
 
 import argparse
+import gc
 import time
-from itertools import islice
+from collections import defaultdict
+from typing import Any
 
-import msgspec
-import numpy as np
-
-from isyarat.events import Word, from_ms
-from isyarat.hands import Packer
+from benchmarks.stream.inputs import Cameras, named
+from isyarat.events import decode
 from isyarat.infra.settings import Settings
-from isyarat.models.sign.synthesis import sample_signing
-from isyarat.models.sign.words import read_words
 from isyarat.processors.sign import build
-from isyarat.processors.stage import Batch, Received
+from isyarat.processors.stage import Batch, Received, Stage
 
-FPS, PARTITIONS = 30, 6
+PARTITIONS = 6
+
+
+def microseconds_a_record(stage: Stage[Any, Any], log: list[tuple[int, Received[Any]]], size: int) -> float:
+    states, seconds = [stage.state_type() for _ in range(PARTITIONS)], 0.0
+    for first in range(0, len(log), size):
+        by_partition = defaultdict(list)
+        for camera, record in log[first : first + size]:
+            by_partition[camera % PARTITIONS].append(record)
+        start = time.process_time()
+        stage.step([Batch(records, states[partition]) for partition, records in by_partition.items()])
+        seconds += time.process_time() - start
+    return 1e6 * seconds / len(log)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--cameras", type=int, nargs="+", default=[1, 50, 500])
-    parser.add_argument("--seconds", type=int, default=20)
+    parser.add_argument("--cameras", type=int, default=100)
+    parser.add_argument("--seconds", type=float, default=20)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1, 4, 16, 64, 500], help="records in a batch")
     args = parser.parse_args()
-    stage, common = build(Settings()), list(read_words())[:5_000]
-    for cameras in args.cameras:
-        logs = []
-        for seed in range(cameras):
-            text = " ".join(np.random.default_rng(seed).choice(common, args.seconds))
-            frames, packer = islice(sample_signing(text, seed=seed), FPS * args.seconds), Packer(f"c{seed}", from_ms(0))
-            logs.append([Received(record, 0) for frame in frames for record in packer.add(frame)])
-        states = [stage.state_type() for _ in range(PARTITIONS)]
-        stepping, saving, words, largest = 0.0, 0.0, 0, 0
-        for records in zip(*logs, strict=False):
-            start = time.process_time()
-            events = stage.step([Batch(records[part::PARTITIONS], state) for part, state in enumerate(states)])
-            stepped = time.process_time()
-            largest = max(largest, sum(len(msgspec.msgpack.encode(state)) for state in states))
-            stepping, saving = stepping + stepped - start, saving + time.process_time() - stepped
-            words += sum(isinstance(event, Word) for event in events)
-        count = cameras * FPS * args.seconds
-        print(
-            f"{cameras} cameras, {words} words: {1e6 * stepping / count:.1f} µs a frame to read and "
-            f"{1e6 * saving / count:.1f} to save, or {(stepping + saving) / args.seconds:.1%} of a core; "
-            f"state at most {largest // cameras} bytes a camera"
-        )
+    stage = build(Settings())
+    log = [
+        (camera, Received(decode("landmarks", named(camera, value)[1]), round(1000 * second)))
+        for second, camera, _, value in Cameras(args.cameras, args.seconds).schedule()
+    ]
+    # As the hosts do once they have started.
+    gc.freeze()
+    costs = [min(microseconds_a_record(stage, log, size) for _ in range(3)) for size in args.sizes]
+    print("| Records in a batch |", *(f"{size} |" for size in args.sizes))
+    print("| --- " * (len(costs) + 1) + "|")
+    print("| CPU µs a record of 3 frames, best of 3 |", *(f"{cost:.0f} |" for cost in costs))
 
 
 if __name__ == "__main__":
