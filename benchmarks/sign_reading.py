@@ -114,7 +114,9 @@ def measure_clips(data: Path, speller: Speller) -> None:
     stage = SignStage(SignModel().probabilities, speller, SignSettings())
 
     def mirror(frame: HandFrame) -> HandFrame:
-        return frame if frame.points is None else frame._replace(points=frame.points * [-1, 1, 1] + [1, 0, 0])
+        if frame.points is None:
+            return frame
+        return frame._replace(points=(frame.points * [-1, 1, 1] + [1, 0, 0]).astype(np.float32))
 
     def thin(frames: list[HandFrame], fps: int) -> list[HandFrame]:
         return [next(same) for _, same in groupby(frames, lambda frame: frame.t_ms * fps // 1000)]

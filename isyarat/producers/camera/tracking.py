@@ -69,7 +69,6 @@ def shrink(picture: Picture, side: int) -> Picture:
 
 
 def _image(picture: Picture) -> Any:
-    # Converting in place takes twice as long, since OpenCV then copies the picture first.
     return mediapipe.Image(mediapipe.ImageFormat.SRGB, cv2.cvtColor(picture, cv2.COLOR_BGR2RGB))
 
 
