@@ -125,7 +125,8 @@ def _tune(fetcher: Any) -> None:
     # After 0.1 s aiokafka would fetch without the partitions still waiting for us, and that request would hold up
     # their next one for as long as 1.5 s.
     fetcher._prefetch_backoff = 3_600
-    fetch, not_before = fetcher._proc_fetch_request, {}
+    fetch = fetcher._proc_fetch_request
+    not_before: dict[int, float] = {}
 
     async def paced_fetch(assignment: Any, broker: int, request: Any) -> Any:
         """The gap counts from when the last fetch was sent, so after one that had to wait for records there is none."""
