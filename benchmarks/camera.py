@@ -7,6 +7,7 @@ worker process. It runs on the video once and on the video several times over, s
 """
 
 import argparse
+import os
 import statistics
 import subprocess
 import tempfile
@@ -60,7 +61,7 @@ def plain_loop_seconds(video: Path) -> tuple[float, float, int]:
 def measure(video: Path, rounds: int = 3, size: tuple[int, int] = WEBCAM) -> dict[str, list[float]]:
     """Frames for each CPU-second in each round. `decoder` is OpenCV's reading of the video, by itself."""
     rates: dict[str, list[float]] = {"MediaPipe": [], "producer": [], "decoder": []}
-    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, get_context("spawn")) as beside:
+    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, get_context("spawn"), _quiet) as beside:
         short, long = Path(folder) / "short.mp4", Path(folder) / "long.mp4"
         frame = "{}:{}".format(*size)
         _ffmpeg("-i", video, "-vf", f"scale={frame}:force_original_aspect_ratio=decrease,pad={frame}:-1:-1", short)
@@ -73,6 +74,11 @@ def measure(video: Path, rounds: int = 3, size: tuple[int, int] = WEBCAM) -> dic
             for name, seconds in zip(rates, (tracking, producer, decoding), strict=True):
                 rates[name].append(frames / seconds)
     return rates
+
+
+def _quiet() -> None:
+    """MediaPipe logs from C++, past Python's logging. Errors still come back as exceptions."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 
 
 def _ffmpeg(*words: str | Path) -> None:

@@ -19,6 +19,7 @@ from symspellpy import SymSpell, Verbosity
 from isyarat.events import LABELS
 from isyarat.models.runtime import open_session
 from isyarat.models.sentiment import BUNDLED, SentimentModel
+from isyarat.models.sentiment.cleaning import market
 from isyarat.models.sentiment.model import open_tokenizer
 from isyarat.models.sign import SignModel
 from isyarat.models.sign.features import CLASSES
@@ -34,7 +35,7 @@ def plain_onnx(file: Path) -> Predict:
     tokenizer.enable_padding()
 
     def predict(titles: list[str]) -> Any:
-        batch = tokenizer.encode_batch([title.lower() for title in titles])
+        batch = tokenizer.encode_batch([market(title) for title in titles])
         ids, mask = np.array([one.ids for one in batch]), np.array([one.attention_mask for one in batch])
         odds = np.exp(session.run(None, {"input_ids": ids, "attention_mask": mask})[0])
         return odds / odds.sum(axis=1, keepdims=True)
