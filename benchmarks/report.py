@@ -100,7 +100,8 @@ def chart(results: Results, file: Path) -> None:
     axes = figure.subplots()
     for row, one in enumerate(found):
         middle = median(one.ratios)
-        axes.barh(row, middle - 1, left=1, height=0.6, color="#1f7a68" if middle >= (one.target or 0) else "#c2571a")
+        colour = "#8a949e" if not one.target else "#1f7a68" if middle >= one.target else "#c2571a"
+        axes.barh(row, middle - 1, left=1, height=0.6, color=colour)
         axes.plot([min(one.ratios), max(one.ratios)], [row, row], color="black", linewidth=1)
         axes.text(1.1 * max(*one.ratios, one.target or 1, 1), row, f"{_number(middle)}×", va="center")
         if one.target:
@@ -109,6 +110,7 @@ def chart(results: Results, file: Path) -> None:
     axes.set(xscale="log", xlim=(0.6, 2.5 * max((max(one.ratios) for one in found), default=1)))
     axes.xaxis.set_major_formatter("{x:g}×")
     axes.set_yticks(range(len(found)), [one.title for one in found])
-    axes.set_xlabel(f"Isyarat's speed over the other's. Line: range of repeats. ◇ target.\n{hardware()}")
+    legend = "Line: range of repeats. ◇ target. Green: met. Orange: missed. Grey: no target."
+    axes.set_xlabel(f"Isyarat's speed over the other's, on {hardware()}\n{legend}", fontsize=9)
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(file, dpi=110)
