@@ -169,6 +169,12 @@ def test_a_date_column_as_people_name_it(name):
         ("Tanggal (dd/mm/yyyy);Jam (24 jam)", "02/01/2024;10.00", "03:00Z"),
         ("Date (mm/dd/yyyy)", "2024-01-02 10:00", "03:00Z"),
         ("Tanggal (diubah);Tanggal", "05/01/2024;02/01/2024 10:00", "03:00Z"),
+        ("Timestamp;Tanggal (WIB)", "05/01/2024;02/01/2024 10:00", "03:00Z"),
+        ("Date;Tanggal Terbit WITA", "05/01/2024;02/01/2024 11:00", "03:00Z"),
+        ("Tanggal WITA (dd/mm/yyyy)", "02/01/2024 11:00", "03:00Z"),
+        ("TanggalWIB;jam WIB:", "02/01/2024;10:00", "03:00Z"),
+        ("publishedUTC", "2024-01-02 03:00", "03:00Z"),
+        ("Tanggal (berita sawit)", "02/01/2024 10:00", "03:00Z"),
     ],
 )
 def test_a_heading_may_carry_a_note_or_the_zone(header, cells, expected):
@@ -184,11 +190,20 @@ def test_a_day_with_no_time_stays_a_day_in_any_zone():
         ("B", day.replace(hour=7)),
     ]
     assert read("a.xlsx", workbook(A=[["judul", "Tanggal (WIT)"], ["A", day.date()]])) == [("A", day)]
+    for cells in ("Kam, 4 Jan 2024;", "04/01/2024;04/01/2024"):
+        assert read("a.csv", f"judul;Tanggal (WITA);Waktu\nA;{cells}\n") == [("A", day.replace(day=4))]
+
+
+@pytest.mark.parametrize("name", ["Waktu (menit)", "Time (min read)", "time [s]"])
+def test_a_duration_is_no_time_of_day(name):
+    assert read("a.csv", f"Judul;Tanggal;{name}\nA;02/01/2024;3.25\n") == [("A", EXPECTED[0][1])]
 
 
 def test_a_date_column_that_is_not_read_is_pointed_out(caplog):
     assert read("a.csv", "judul,tanggal_ambil\nA,02/01/2024\nB,\n") == [("A", None), ("B", None)]
     assert caplog.text.count("`tanggal_ambil` is not read") == 1
+    read("a.jsonl", '{"title": "A", "date_seen": 1}\n{"title": "B", "date_seen": 1, "url": ""}\n' * 3)
+    assert caplog.text.count("`date_seen` is not read") == 1
 
 
 def test_a_markdown_table():

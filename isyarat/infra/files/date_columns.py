@@ -1,6 +1,5 @@
 """A row's date, from its date and time columns and from what their headings say."""
 
-import logging
 import re
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone, tzinfo
@@ -8,8 +7,6 @@ from datetime import datetime, timedelta, timezone, tzinfo
 from isyarat.events import WIB
 from isyarat.infra.dates import ZONES, parse_date
 from isyarat.infra.files.rows import BLANK, Layout, Row, phrases
-
-log = logging.getLogger(__name__)
 
 DATE_COLUMNS = {
     "date": (
@@ -23,22 +20,25 @@ DATE_COLUMNS = {
 
 _LAYOUT = Layout(DATE_COLUMNS, required=())
 _CLOCK = re.compile(r"(?:(?:pukul|pkl\.?|jam) *)?\d\d?(?:[:.]\d\d(?![\d/-])| ?[ap]m)(?!\.\d{4})", re.IGNORECASE)
-_MIDNIGHT = re.compile(r"[:.]00|am\b|0{6}", re.IGNORECASE)
+_MIDNIGHT = re.compile(r"[:.]00|\d ?am\b|0{6}", re.IGNORECASE)
 _ZONE = re.compile(
-    r"(?<![A-Z])(?:(?:UTC|GMT) ?([+-])(1[0-4]|0?\d)(?:[:.]?([0-5]\d))?(?!\d)|WIB|WITA?|UTC|GMT)(?![A-Z])"
+    r"(?:(?:UTC|GMT) ?([+-])(1[0-4]|0?\d)(?:[:.]?([0-5]\d))?(?!\d)|WIB|WITA|(?<![A-Z])WIT|UTC|GMT)(?![A-Z])"
 )
 _OTHER_ZONE = re.compile(r"[(\[] ?(?:[A-Z]{1,3}T|[A-Z][a-z]{3,}/[A-Z]\w{3,}) ?[)\]]")
 _DATE_WORD = re.compile(r"(?<![a-z])(?:date|tanggal|tgl)", re.IGNORECASE)
 
 
+def unread_date_heading(row: Row) -> str | None:
+    """Where no date column is found, one that looks like it."""
+    heading = next(filter(_DATE_WORD.search, row.header), None)
+    return heading if heading and not _LAYOUT.places(row.header) else None
+
+
 def heading_zone(row: Row) -> tzinfo:
     """The zone of dates that name none, as in `Tanggal (UTC)`. One that we do not know is refused."""
-    places = _LAYOUT.places(row.header)
-    if not places and (unread := next(filter(_DATE_WORD.search, row.header), None)):
-        log.warning("%s: the column `%.60s` is not read; if it dates the news, name it `date`", row.origin, unread)
     zone: tzinfo = WIB
     # The time's heading comes last, so that it has the last word.
-    for heading in (row.header[place] for place in places.values()):
+    for heading in (row.header[place] for place in _LAYOUT.places(row.header).values()):
         if named := _ZONE.search(heading.upper()):
             sign, hours, minutes = named.groups("0")
             offset = timedelta(hours=int(hours), minutes=int(minutes))
@@ -60,7 +60,7 @@ def row_date(row: Row, zone: tzinfo) -> datetime | None:
         return date if has_time else parse_date(f"{date:%Y-%m-%d} {time}", zone=zone)
     # Beside a date, `waktu` may repeat it with the time, or hold what the page showed: `2 jam yang lalu`.
     with suppress(ValueError):
-        if (whole := parse_date(time, zone=zone)).date() == date.date():
+        if (whole := _alone(time, zone)).date() == date.date():
             return whole
     if has_time or not time.replace(".", "").replace(",", "").isdigit():
         return _alone(day, zone)

@@ -1,6 +1,7 @@
 """Headlines from users' files: tables, plain lines and saved feeds."""
 
 import io
+import logging
 import re
 from collections.abc import Callable, Iterator
 from datetime import tzinfo
@@ -8,11 +9,13 @@ from pathlib import Path
 
 from isyarat.errors import IsyaratError
 from isyarat.events import MAX_TITLE, MAX_URL, Headline
-from isyarat.infra.files.date_columns import DATE_COLUMNS, heading_zone, row_date
+from isyarat.infra.files.date_columns import DATE_COLUMNS, heading_zone, row_date, unread_date_heading
 from isyarat.infra.files.date_order import refuse_month_first
 from isyarat.infra.files.rows import BLANK, Layout, Row, Rows, phrases
 from isyarat.infra.files.streams import is_live, name_of, open_bytes
 from isyarat.infra.files.tables import parse_rows
+
+log = logging.getLogger(__name__)
 
 TITLE_SPELLINGS = (
     *("title", "judul", "headline", "judul berita", "judul artikel", "news title", "news headline", "article title"),
@@ -35,10 +38,14 @@ def read_headlines(path: Path, on_bad_row: Callable[[IsyaratError], None] | None
 
     A bad row is raised, unless there is an `on_bad_row` to tell.
     """
-    header = None
+    header = unread = None
     for row in refuse_month_first(_rows(path), live=is_live(path)):
         if isinstance(row, Row) and row.header != header:
             header, zone = row.header, heading_zone(row)
+            if not unread and (unread := unread_date_heading(row)):
+                log.warning(
+                    "%s: the column `%.60s` is not read; if it dates the news, name it `date`", row.origin, unread
+                )
         result = _headline(row, zone) if isinstance(row, Row) else row
         if isinstance(result, Headline):
             yield result

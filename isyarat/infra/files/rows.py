@@ -15,8 +15,11 @@ Columns = Mapping[str, Sequence[str]]
 # What people and their tools write for an empty cell.
 BLANK = frozenset({"", "-", "–", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "None", "NULL", "null"})
 
-# What may follow a column's name: `Tanggal (dd/mm/yyyy)`, `published_utc`, `Jam GMT+7`.
-_NOTE = re.compile(r"(?:[(\[].*|(?<![a-z])(?:wib|wita?|utc|gmt)(?: ?[+-][\d:.]+)?\s*)$", re.DOTALL)
+# What may follow a column's name: a zone, as in `published_utc` or `Jam (GMT+7)`, and a note: `Tanggal (dd/mm/yyyy)`.
+_ZONE = re.compile(r"(?:wib|wita|(?<![a-z])wit|utc|gmt)(?: ?[+-][\d:.]{1,5})?[\W_]*$")
+_NOTE = re.compile(r"[(\[].*", re.DOTALL)
+# `Waktu (menit)` is how long something took.
+_DURATION = re.compile(r"\s*(?:time|waktu) *[(\[] *(?:detik|menit|sec|min|m?s\b)")
 
 
 class Row(Struct, gc=False):
@@ -72,10 +75,13 @@ class Layout:
         last_first = list(enumerate(header))[::-1]
         exact = {_fold(cell): place for place, cell in last_first}
         # A lone cell with brackets is more likely a headline than a header.
-        noted = {_fold_without_note(cell): place for place, cell in last_first if len(header) > 1}
+        several = last_first if len(header) > 1 else []
+        # A zone leaves a name as likely as it was. Any other note may change its meaning, as in `Tanggal (diubah)`.
+        named = {_fold_without_zone(cell): place for place, cell in several} | exact
+        noted = {_fold_without_note(cell): place for place, cell in several}
         found = {}
         for name, spellings in self._spellings.items():
-            places = [*map(exact.get, spellings), *map(noted.get, spellings)]
+            places = [*map(named.get, spellings), *map(noted.get, spellings)]
             if best := next(((rank, place) for rank, place in enumerate(places) if place is not None), None):
                 found[name] = best
         return found
@@ -121,8 +127,13 @@ def _fold(spelling: str) -> str:
 
 
 @lru_cache(maxsize=4_096)
+def _fold_without_zone(heading: str) -> str:
+    return _fold(_ZONE.sub("", heading.casefold()))
+
+
+@lru_cache(maxsize=4_096)
 def _fold_without_note(heading: str) -> str:
-    return _fold(_NOTE.sub("", heading.casefold()))
+    return _fold_without_zone(heading if _DURATION.match(heading.casefold()) else _NOTE.sub("", heading))
 
 
 def _is_rule(cells: list[str]) -> bool:
