@@ -108,7 +108,9 @@ def test_a_source_is_one_however_it_is_spelled(isyarat):
     assert [(line["source"], line["rows"]) for line in lines] == [("sari", 16)]
 
 
-@pytest.mark.parametrize(("split", "held_out"), [("", False), ("Latih", False), ("DEV", True), ("uji", True)])
+@pytest.mark.parametrize(
+    ("split", "held_out"), [("", False), ("NA", False), ("-", False), ("Latih", False), ("DEV", True), ("uji", True)]
+)
 def test_rows_are_held_out_by_any_name_of_their_split(split, held_out):
     path = save("rows.csv", some("A"), 1, split)
     assert gather(path, read_landmarks(path)).held_out.tolist() == [held_out]

@@ -57,10 +57,9 @@ class LandmarkRow(NamedTuple):
 def read_landmarks(path: Path) -> Iterator[LandmarkRow]:
     """Every row by itself. An unknown z is 0, and a picture of unknown size is taken to be square."""
     for row in read_rows(path, _COLUMNS, _REQUIRED):
-        label, source, split, signer = (
-            row.values.get(name, "") or None for name in ("label", "source", "split", "signer")
-        )
-        yield LandmarkRow(_frame(row), label, source, split, signer, row.line)
+        label, source, signer = (row.values.get(name) or None for name in ("label", "source", "signer"))
+        split = row.values.get("split", "")
+        yield LandmarkRow(_frame(row), label, source, None if split.lower() in _BLANKS else split, signer, row.line)
 
 
 def read_sequence(path: Path) -> Iterator[HandFrame]:
