@@ -62,9 +62,10 @@ def test_a_fault_is_named(tmp_path, text, environ, message):
 
 
 @pytest.mark.parametrize("password", ["/hunter2", "12/hunter2", "#hunter2", "7?hunter2", "a@b/hunter2", "1/a?hunter2"])
-def test_a_redis_password_that_would_pass_for_an_address_is_refused_unseen(password):
+@pytest.mark.parametrize("url", ["redis://:{}@host:6379", "unix://:{}@/run/redis.sock"])
+def test_a_redis_password_that_would_pass_for_an_address_is_refused_unseen(url, password):
     with pytest.raises(IsyaratError, match="percent-encode") as refusal:
-        load_settings(None, {"ISYARAT_REDIS_URL": f"redis://:{password}@host:6379"})
+        load_settings(None, {"ISYARAT_REDIS_URL": url.format(password)})
     assert "hunter2" not in str(refusal.value)
 
 
@@ -74,6 +75,8 @@ def test_a_redis_password_that_would_pass_for_an_address_is_refused_unseen(passw
         ("redis://me:hunter 2@x@host:1/3", "redis://host:1/3"),
         ("rediss://host/0?password=hunter@2", "rediss://host/0"),
         ("unix://:hunter2@/run/redis.sock", "unix:///run/redis.sock"),
+        ("unix://me:hunter2@/run/redis@a/redis.sock?password=hunter@2", "unix:///run/redis@a/redis.sock"),
+        ("unix:///run/redis@a/redis.sock", "unix:///run/redis@a/redis.sock"),
     ],
 )
 def test_a_redis_address_is_shown_without_its_login(url, address):

@@ -11,6 +11,9 @@ from isyarat.infra.settings.section import Section
 
 Positive = Annotated[int, Meta(ge=1)]
 
+# A login ends at the first / # or ?, and part of such a password would be shown as the server's address.
+_CUT_LOGIN = re.compile(r"rediss?://[^/#?]*(/[^?]*@|#.*@|(/[^?]*)?\?(?!\w+=).*@)|unix://[^/#?]*:[^/#?]*(?<!@)[/#?].*@")
+
 
 class KafkaSettings(Section, frozen=True, kw_only=True):
     brokers: list[Annotated[str, Meta(pattern=r"^\S+:\d{1,5}$")]] = field(default_factory=list)
@@ -42,15 +45,13 @@ class RedisSettings(Section, frozen=True, kw_only=True):
     max_signs: Positive = 1_000
 
     def __post_init__(self) -> None:
-        # The login ends at the first / # or ?, and the rest of such a password would be shown as the server's address.
-        if self.url and re.match(r"rediss?://[^/#?]*(/[^?]*@|#.*@|(/[^?]*)?\?(?!\w+=).*@)", self.url):
+        if self.url and _CUT_LOGIN.match(self.url):
             raise ValueError("percent-encode any / # or ? in the password of `url`, as %2F, %23 and %3F")
 
     @property
     def address(self) -> str:
         """The URL without its login and options, to show."""
-        scheme, _, rest = (self.url or "").partition("://")
-        return f"{scheme}://{rest.partition('?')[0].rpartition('@')[2]}"
+        return re.sub(r"//[^/]*@", "//", (self.url or "").partition("?")[0], count=1)
 
 
 class RetentionSettings(Section, frozen=True, kw_only=True):
