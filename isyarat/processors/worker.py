@@ -165,7 +165,9 @@ class Worker:
             size, began = self._slice_sizes[topic], time.monotonic()
             now, records = records[:size], records[size:]
             self._step(topic, [list(run) for _, run in groupby(now, attrgetter("partition"))])
-            self._slice_sizes[topic] = math.ceil(len(now) * _SLICE_S / max(time.monotonic() - began, 1e-3))
+            # A record or two prove little: they may have been dead letters, which cost nothing.
+            growth = min(_SLICE_S / max(time.monotonic() - began, 1e-3), _FIRST_SLICE)
+            self._slice_sizes[topic] = math.ceil(len(now) * growth)
             health.beat(self.name, STALL_S)
 
     def _step(self, topic: str, runs: Sequence[list[Record]]) -> None:

@@ -155,9 +155,13 @@ def test_a_stage_that_raises_saves_nothing(tmp_path):
     assert not [*bus.read("state.chain"), *bus.read("sentiment"), *bus.read("dead-letters")]
 
 
-def test_a_slow_stage_on_a_full_batch_is_not_taken_for_stuck(tmp_path, monkeypatch):
+@pytest.mark.parametrize("costless", [0, 1])
+def test_a_slow_stage_on_a_full_batch_is_not_taken_for_stuck(tmp_path, monkeypatch, costless):
     bus, now, silences = FileBus(tmp_path), [0.0], [0.0]
-    log, step = fill(bus, range(1_000)), ChainStage.step
+    for _ in range(costless):
+        bus.write("headlines", None, b"not JSON")
+    fill(bus, range(1_000))
+    log, step = list(bus.read("headlines")), ChainStage.step
 
     def slow_step(stage, batches):
         seconds = 0.5 * len(batches[0].records)
@@ -168,7 +172,9 @@ def test_a_slow_stage_on_a_full_batch_is_not_taken_for_stuck(tmp_path, monkeypat
     monkeypatch.setattr(ChainStage, "step", slow_step)
     monkeypatch.setattr(worker_module.time, "monotonic", lambda: now[0])
     monkeypatch.setattr(worker_module.health, "beat", lambda *_: silences.append(0.0))
-    assert Worker("chain", Settings(), bus).turn(log, OWNED) == {OWNED[0]: 1_000}
+    worker = Worker("chain", Settings(), bus)
+    worker.turn(log[:costless], OWNED)
+    assert worker.turn(log[costless:], OWNED) == {OWNED[0]: len(log)}
     assert results(bus) == chain(range(1_000))
     assert max(silences) < worker_module.STALL_S / 2
 
