@@ -30,7 +30,7 @@ def run(args: argparse.Namespace, settings: Settings) -> None:
     options = [*(["--config", str(args.config.absolute())] if args.config else []), *(["-v"] if args.verbose else [])]
     log.info("starting, with data in %s", settings.local.data_dir)
     if args.no_kafka:
-        restart_if_hung()
+        restart_if_hung(stop)
     with local_stack(settings, use_kafka=not args.no_kafka, stop=stop) as stack, Store(stack.settings.redis) as store:
         try:
             cursors = store.cursors()

@@ -17,24 +17,30 @@ _LOOKS, _LOOK_EVERY_S = 12, 5.0
 
 def exit_if_hung() -> None:
     """For a role, since systemd and Docker restart a process that exits, but not one that is merely unhealthy."""
-    _when_hung("exiting, to be restarted", lambda: os._exit(1))
+    _when_hung(restarts=lambda: False)
 
 
-def restart_if_hung() -> None:
-    """For roles that share one process. To its data and its children, this is the same as `kill -9` and a new start."""
-    _when_hung("starting again", lambda: os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]]))
+def restart_if_hung(stop: threading.Event) -> None:
+    """For roles that share one process. To its data and its children, this is the same as `kill -9` and a new start.
+
+    Once `stop` is set it exits instead, or the new start would undo a Ctrl-C that was waiting for the hung role.
+    """
+    _when_hung(restarts=lambda: not stop.is_set())
 
 
-def _when_hung(remedy: str, act: Callable[[], object]) -> None:
+def _when_hung(restarts: Callable[[], bool]) -> None:
     def watch() -> None:
         looks: dict[str, int] = {}
         while not (lasting := sorted(part for part, count in looks.items() if count >= _LOOKS)):
             time.sleep(_LOOK_EVERY_S)
             looks = {part: looks.get(part, 0) + 1 for part in health.hung()}
+        remedy = "starting again" if restarts() else "exiting"
         # The hung thread may hold the log's lock, as when nothing reads standard error any more.
         saying = threading.Thread(target=log.error, args=("stuck in %s; %s", ", ".join(lasting), remedy), daemon=True)
         saying.start()
         saying.join(2)
-        act()
+        if restarts():
+            os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+        os._exit(1)
 
     threading.Thread(target=watch, name="hangs", daemon=True).start()

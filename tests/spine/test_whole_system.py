@@ -117,8 +117,9 @@ def test_up_keeps_its_data_through_kill_9_and_restarts_what_crashes(tmp_path, mo
 
 
 # Isyarat, with a Redis writer that hangs for good when it finds the file `hang`, and less patience than usual.
+# If it finds `stop` too, it is told to stop at that moment.
 HANGS_ONCE = """
-import os, sys, threading
+import os, signal, sys, threading
 from isyarat.cli.main import main
 from isyarat.consumers import redis_writer
 from isyarat.infra import hangs, health
@@ -126,6 +127,8 @@ from isyarat.infra import hangs, health
 def write(*args, write=redis_writer.Writer.write):
     if os.path.exists("hang"):
         os.remove("hang")
+        if os.path.exists("stop"):
+            os.kill(os.getpid(), signal.SIGTERM)
         health.beat(redis_writer.NAME, 0)
         threading.Event().wait()
     return write(*args)
@@ -153,5 +156,11 @@ def test_up_with_no_kafka_starts_again_when_a_role_hangs(tmp_path, monkeypatch, 
         assert not alive(children)
         cli("produce", "replay", "news.txt")
         eventually(lambda: "Laba BBCA Melonjak Tajam" in log.read_text())
-        up.terminate()
-        assert up.wait(90) == 0
+
+        # Once told to stop, it does not come back.
+        children = psutil.Process(up.pid).children(recursive=True)
+        (tmp_path / "stop").touch()
+        (tmp_path / "hang").touch()
+        eventually(lambda: up.poll() is not None or log.read_text().count("starting again") > 1)
+        assert (up.poll(), log.read_text().count("starting again")) == (1, 1)
+        eventually(lambda: not alive(children))
