@@ -11,13 +11,14 @@ from kafka.admin import ACL, ACLOperation, ACLPermissionType, ACLResourcePattern
 
 from isyarat.errors import IsyaratError
 from isyarat.events import Headline
+from isyarat.infra.kafka import client as kafka_client
 from isyarat.infra.kafka.admin import admin_client, ensure_topics
 from isyarat.infra.local.children import Children, free_port
 from isyarat.infra.local.jars import kafka_jars
 from isyarat.infra.local.kafka_server import KafkaServer
 from isyarat.infra.local.redis_server import RedisServer, find_redis
 from isyarat.infra.settings import load_settings
-from isyarat.infra.settings.core import LocalSettings
+from isyarat.infra.settings.core import KafkaSettings, LocalSettings
 from tests.conftest import unavailable
 from tests.harness import Harness, eventually
 
@@ -146,3 +147,10 @@ def test_a_refused_connection_names_its_cause(secure, cli, wrong, cause):
     assert done.returncode == 1
     assert cause in done.stderr
     assert len(done.stderr.splitlines()) == 1
+
+
+@pytest.mark.parametrize("login", [{}, {"sasl_mechanism": "PLAIN", "username": "app", "password": "guess"}])
+def test_a_broker_that_only_hangs_up_may_have_refused_the_login(monkeypatch, login):
+    monkeypatch.setattr(kafka_client._refusal, "cause", "socket disconnected")
+    message = kafka_client.unreachable(KafkaSettings(**login), TimeoutError("Unable to bootstrap"))
+    assert ("authentication" in message) == bool(login)

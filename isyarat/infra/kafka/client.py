@@ -60,6 +60,9 @@ logging.getLogger("kafka.net.manager").setLevel(logging.WARNING)
 def unreachable(settings: KafkaSettings, error: Exception) -> str:
     cause = _refusal.cause if "bootstrap" in str(error) else None
     _refusal.cause = None
+    # A broker hangs up as it refuses a login, and kafka-python may notice that before it reads the refusal.
+    if settings.sasl_mechanism and "disconnected" in str(cause):
+        cause = f"{cause}, as when authentication fails"
     return (
         f"cannot reach Kafka at {', '.join(settings.brokers)} ({cause or error}); "
         "check `kafka.brokers`, and the TLS and SASL settings"
