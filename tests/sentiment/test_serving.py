@@ -146,7 +146,7 @@ def test_a_silent_fall_back_to_the_cpu_is_an_error(monkeypatch):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format": 2, "labels": "changed"}, "upgrade Isyarat"),
+        ({"format": 3, "labels": "changed"}, "upgrade Isyarat"),
         ({"cleaning": "other"}, "cleaning"),
         ({"labels": ["negative", "positive"]}, "3 outputs but 2 labels"),
     ],
@@ -166,6 +166,13 @@ def test_a_damaged_or_missing_file_is_a_clear_error(folder, name):
     path.unlink()
     with pytest.raises(IsyaratError, match="copy"):
         SentimentModel(folder)
+
+
+def test_a_folder_of_format_1_whose_graph_takes_one_length_at_a_time_is_served(model, folder):
+    shutil.copy(folder / "cuda.onnx", folder / "cpu.onnx")
+    edit_manifest(folder, format=1)
+    texts = ["Laba Emiten Semen Anjlok 40%", "Emas", "Laba Emiten Semen Melesat 40%"]
+    assert SentimentModel(folder).predict(texts) == pytest.approx(model.predict(texts), abs=0.02)
 
 
 def test_a_checkpoint_is_pointed_to_export(odd_base):

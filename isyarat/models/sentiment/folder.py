@@ -10,7 +10,8 @@ from isyarat.errors import IsyaratError
 from isyarat.events import Label
 from isyarat.models.sentiment.cleaning import Cleaning
 
-FORMAT = 1
+# In format 1 every graph takes texts of one length. From 2, a graph may take them end to end.
+FORMAT = 2
 MANIFEST = "model.json"
 TOKENIZER = "tokenizer.json"
 WEIGHTS = "weights.bin"
