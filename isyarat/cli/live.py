@@ -52,7 +52,7 @@ def show_lines(events: Sequence[Event]) -> None:
     for event in events:
         assert isinstance(event, Sentiment | Alert | Word)
         at = event.received_at if isinstance(event, Sentiment) else event.at
-        start = f"{at.astimezone(WIB):%H:%M:%S} {'sample ' if event.sample else ''}"
+        start = f"{at.astimezone(WIB):%H:%M:%S} WIB {'sample ' if event.sample else ''}"
         console.print(Text.assemble((start, "dim"), *_describe(event)))
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from isyarat.errors import IsyaratError, needs_extra
-from isyarat.infra import health
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -47,6 +46,5 @@ def open_session(path: Path, device: Device = "cpu", threads: int = 1) -> "Infer
     in_use = session.get_providers()[0]
     if in_use != provider:
         raise IsyaratError(f'device is "cuda", but ONNX Runtime could only start {in_use}; check the NVIDIA driver')
-    log.debug("%s runs on %s", path.parent.name, in_use)
-    health.note(f"{path.parent.name} provider", in_use)
+    log.debug("%s runs on %s", path, in_use)
     return session

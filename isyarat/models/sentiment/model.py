@@ -43,6 +43,7 @@ class SentimentModel:
         self.name = f"{self.manifest.name}@{self.manifest.digest[:8]}"
         self.provider: str = self._session.get_providers()[0]
         health.note("sentiment model", self.name)
+        health.note("sentiment provider", self.provider)
 
         # This first run also warms the session up.
         outputs = self.logits(["saham"]).shape[1]

@@ -52,6 +52,7 @@ class SignModel:
         self._session = open_session(folder / GRAPH_FILE, device, threads)
         self.provider: str = self._session.get_providers()[0]
         health.note("sign model", self.name)
+        health.note("sign provider", self.provider)
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Self:

@@ -76,7 +76,9 @@ def _open_live(source: CameraSource) -> cv2.VideoCapture:
     if source.device is not None:
         capture = cv2.VideoCapture(source.device)
         if not capture.isOpened():
-            raise IsyaratError("is not plugged in, is in use, or may not be opened by this user")
+            raise IsyaratError(
+                f"(webcam {source.device}) is not plugged in, is in use, or may not be opened by this user"
+            )
         return capture
     scheme, _, rest = str(source.url).partition(":")
     with tempfile.TemporaryFile() as log, os.fdopen(os.dup(2)) as stderr:
