@@ -21,9 +21,9 @@ COMMANDS = (
     ("backtest {input}", "headlines", 980),
     ("evaluate sentiment {input}", "headlines", 980),
     ("produce replay {input}", "headlines", 980),
-    ("spell {input}", "sequence", 3_000),
-    ("spell {input} --frames", "sequence", 3_000),
-    ("produce replay {input}", "sequence", 3_000),
+    ("spell {input}", "frames", 3_000),
+    ("spell {input} --frames", "frames", 3_000),
+    ("produce replay {input}", "frames", 3_000),
     ("train sign {input} --trials 1 --epochs 2 --out {out}", "hands", 520),
     (f"train sentiment {{input}} --base {BASE} --freeze 10 --epochs 1 --out {{out}}", "headlines", 300),
 )
@@ -55,7 +55,7 @@ def main() -> None:
                 costs = []
                 for count in (rows, 10 * rows):
                     file = Path(folder, f"{kind}.csv")
-                    file.write_text(sequence(count) if kind == "sequence" else some_rows(getattr(args, kind), count))
+                    file.write_text(sequence(count) if kind == "frames" else some_rows(getattr(args, kind), count))
                     words = [word.format(input=file, out=tempfile.mkdtemp(dir=folder)) for word in command.split()]
                     before = cpu_seconds()
                     done = subprocess.run(
@@ -65,7 +65,7 @@ def main() -> None:
                         sys.exit(done.stderr)
                     costs.append(cpu_seconds() - before)
                 name = command.partition(" --trials")[0].partition(" --base")[0].replace(" {input}", "")
-                print(f"| `{name}` | {rows:,} of {kind} | {costs[0]:.1f} | {costs[1]:.1f} |", flush=True)
+                print(f"| `{name}` | {rows:,} {kind} | {costs[0]:.1f} | {costs[1]:.1f} |", flush=True)
 
 
 if __name__ == "__main__":
