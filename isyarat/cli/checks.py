@@ -8,6 +8,7 @@ from redis import RedisError
 from isyarat.errors import IsyaratError
 from isyarat.infra.connect import running_stack
 from isyarat.infra.kafka.admin import admin_client, alter_command, differing_configs, missing_message, survey
+from isyarat.infra.kafka.client import despite_a_dead_broker
 from isyarat.infra.local.kafka_server import find_java
 from isyarat.infra.local.redis_server import find_redis
 from isyarat.infra.monitor import probe
@@ -27,6 +28,10 @@ def broker(settings: Settings) -> Iterator[Finding]:
         else:
             yield Finding(f"none is named, so `up` will start one with {find_java()}")
         return
+    yield from despite_a_dead_broker(lambda: list(_cluster(settings)))()
+
+
+def _cluster(settings: Settings) -> Iterator[Finding]:
     with admin_client(settings) as admin:
         size = len(admin.describe_cluster()["brokers"])
         yield Finding(f"{', '.join(settings.kafka.brokers)} answers, in a cluster of {size}")

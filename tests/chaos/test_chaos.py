@@ -1,5 +1,10 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
+from isyarat.cli import checks
+from isyarat.infra.kafka.admin import ensure_topics
+from tests.chaos.cluster import Cluster
 from tests.chaos.trial import EVERY_OTHER_ROLE, Trial
 
 
@@ -31,3 +36,16 @@ def test_the_check_fails_when_input_is_acked_early(tmp_path):
         problems = trial.judge(settle_s=8)
     assert any("headlines sent are not in Redis" in problem for problem in problems)
     assert any("lost in the `signs` topic" in problem for problem in problems)
+
+
+def test_clients_start_while_the_cluster_still_lists_a_dead_broker(tmp_path):
+    with Cluster(tmp_path, brokers=3) as cluster, ThreadPoolExecutor(36) as pool:
+        starts = [
+            (lambda: ensure_topics(cluster.settings), None),
+            (lambda: list(cluster.bus.read("alerts")), []),
+            (lambda: [finding.fix for finding in checks.broker(cluster.settings)], [None, None]),
+        ]
+        cluster.brokers[1].process.kill()
+        # Each client picks a broker at random, so it takes many to be sure that some pick the dead one.
+        for started, expected in [(pool.submit(start), expected) for start, expected in starts * 12]:
+            assert started.result() == expected

@@ -11,7 +11,7 @@ from kafka.errors import KafkaError
 
 from isyarat.errors import IsyaratError
 from isyarat.infra.bus import BusError
-from isyarat.infra.kafka.client import client_options, unreachable
+from isyarat.infra.kafka.client import client_options, despite_a_dead_broker, unreachable
 from isyarat.infra.settings import Settings
 from isyarat.infra.topics import Topic, topics
 
@@ -27,6 +27,7 @@ def admin_client(settings: Settings) -> Iterator[Any]:
         raise BusError(unreachable(settings.kafka, error)) from error
 
 
+@despite_a_dead_broker
 def ensure_topics(settings: Settings, *, update: bool = False) -> None:
     """Create what is missing, if that is allowed. `update` also gives existing topics today's retention."""
     prefix = settings.kafka.prefix

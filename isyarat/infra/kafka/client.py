@@ -3,12 +3,23 @@
 import logging
 import re
 import ssl
-from typing import Any
+import time
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+from kafka.errors import KafkaConnectionError, NodeNotReadyError
 
 from isyarat.errors import IsyaratError
+from isyarat.infra.bus import BusError
 from isyarat.infra.settings.core import KafkaSettings
 
 _TELLING = re.compile("authentication|sasl|certificate|refused", re.IGNORECASE)
+# A cluster goes on listing a dead broker until its session runs out, which by default takes 9 s.
+_LISTED_S = 15
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
 
 
 def tls_context(settings: KafkaSettings) -> ssl.SSLContext | None:
@@ -38,6 +49,25 @@ def client_options(settings: KafkaSettings) -> dict[str, Any]:
         # By default the wait grows to 30 s, and work would resume that long after the broker had.
         "reconnect_backoff_max_ms": 1_000,
     }
+
+
+def despite_a_dead_broker(ask: Callable[_P, _T]) -> Callable[_P, _T]:
+    """For requests that kafka-python sends only once, to any broker that the cluster lists."""
+
+    @wraps(ask)
+    def until_answered(*args: _P.args, **kwargs: _P.kwargs) -> _T:
+        give_up = time.monotonic() + _LISTED_S
+        while True:
+            try:
+                return ask(*args, **kwargs)
+            except BusError as error:
+                if time.monotonic() > give_up or not isinstance(
+                    error.__cause__, KafkaConnectionError | NodeNotReadyError
+                ):
+                    raise
+            time.sleep(0.25)
+
+    return until_answered
 
 
 class _LastRefusal(logging.Filter):

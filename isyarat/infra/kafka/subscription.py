@@ -10,7 +10,7 @@ from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition
 from kafka.errors import CommitFailedError, KafkaError, RebalanceInProgressError
 
 from isyarat.infra.bus import BusError, Partition, Record, Start
-from isyarat.infra.kafka.client import client_options, unreachable
+from isyarat.infra.kafka.client import client_options, despite_a_dead_broker, unreachable
 from isyarat.infra.settings.core import KafkaSettings
 
 # A dead member's partitions move after this long. Brokers allow 6 s at the least.
@@ -68,6 +68,7 @@ class KafkaSubscription:
     def _inner(self, partition: Any) -> Partition:
         return partition.topic.removeprefix(self._settings.prefix), partition.partition
 
+    @despite_a_dead_broker
     def partitions(self, topics: Sequence[str]) -> list[Partition]:
         found: list[Partition] = []
         for topic in topics:
