@@ -13,6 +13,7 @@ MAX_URL = 2_048
 MAX_FRAMES = 64
 HAND_BYTES = 21 * 3 * 4
 CAMERA_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}\Z"
+NAME_RULE = "up to 64 letters (A to Z), digits, dots, dashes and underscores, starting with a letter or digit"
 
 # The key of a tick. No event can have it, so readers of a topic skip ticks without decoding them.
 TICK_KEY = b"#tick"

@@ -5,7 +5,7 @@ import re
 
 from isyarat.consumers.web.tokens import CAMERA_ROLES, ROLES, Grant, Tokens, links
 from isyarat.errors import IsyaratError
-from isyarat.events import CAMERA_NAME
+from isyarat.events import CAMERA_NAME, NAME_RULE
 from isyarat.infra.settings import Settings
 
 
@@ -26,6 +26,6 @@ def run(args: argparse.Namespace, settings: Settings) -> None:
         raise IsyaratError(f"name its camera, as in: isyarat link {args.role} counter-1")
     grant = Grant(args.role, args.name) if args.name else Grant(args.role)
     if not re.match(CAMERA_NAME, grant.name):
-        raise IsyaratError("a name has up to 64 letters, digits, dots, dashes and underscores, and no spaces")
+        raise IsyaratError(f"a name has no spaces: {NAME_RULE}")
     tokens = Tokens(settings)
     print(tokens.issue(grant) if args.token else tokens.link(grant))

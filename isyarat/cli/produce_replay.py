@@ -7,7 +7,7 @@ from contextlib import closing
 
 from isyarat.cli.headline_input import add_files, chosen_files, read_batches
 from isyarat.errors import IsyaratError
-from isyarat.events import CAMERA_NAME
+from isyarat.events import CAMERA_NAME, NAME_RULE
 from isyarat.infra.files.streams import name_of
 from isyarat.infra.settings import Settings
 
@@ -34,7 +34,7 @@ def run(args: argparse.Namespace, settings: Settings) -> None:
     if args.speed is not None and not args.speed >= 0.001:
         raise IsyaratError("--speed must be 0.001 or more")
     if args.camera is not None and not re.match(CAMERA_NAME, args.camera):
-        raise IsyaratError("--camera takes up to 64 letters, digits, dots, dashes and underscores")
+        raise IsyaratError(f"--camera takes {NAME_RULE}")
     paths, settings = chosen_files(args), locate(settings)
     if settings.kafka.brokers:
         from isyarat.infra.kafka.admin import ensure_topics

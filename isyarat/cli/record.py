@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from isyarat.errors import IsyaratError
-from isyarat.events import CAMERA_NAME
+from isyarat.events import CAMERA_NAME, NAME_RULE
 from isyarat.infra.settings import Settings
 from isyarat.models.sign.features import CLASSES, NO_LETTER_LABEL
 from isyarat.producers.camera.jobs import Sighting
@@ -34,7 +34,7 @@ def run(args: argparse.Namespace, settings: Settings) -> None:
     if not 0.1 <= args.seconds <= 60:
         raise IsyaratError("--seconds must lie between 0.1 and 60")
     if args.signer is not None and not re.match(CAMERA_NAME, args.signer):
-        raise IsyaratError("--signer takes up to 64 letters, digits, dots, dashes and underscores, with no spaces")
+        raise IsyaratError(f"--signer takes {NAME_RULE}")
     known = settings.camera.sources
     (source,) = known[:1] if known and not args.camera else parse_sources([args.camera or "0"], known)
     recording = Recording(args.file, source.name, args.signer)

@@ -1,9 +1,12 @@
 from pathlib import Path
 
 import pytest
+from msgspec.inspect import Field, StrType, Type, type_info
+from msgspec.structs import astuple
 
 from isyarat.errors import IsyaratError
 from isyarat.infra.settings import Settings, find_file, load_settings
+from isyarat.infra.settings.section import in_words
 
 
 def load(tmp_path, text="", encoding="utf-8", **environ):
@@ -54,11 +57,35 @@ def test_a_file_saved_by_notepad(tmp_path):
         ("[local]\ndata_dir = 3", {}, "a path in quotes"),
         ("", {"ISYARAT_KAFKA_BROKER": "a:1"}, "did you mean ISYARAT_KAFKA_BROKERS"),
         ("", {"ISYARAT_KAFKA_PARTITIONS": "many"}, "^ISYARAT_KAFKA_PARTITIONS: "),
+        ('[[camera.sources]]\nname = "Loket 1"\ndevice = 0', {}, r"a name with no spaces.*camera.sources\[0\].name"),
+        ('[[camera.sources]]\nname = "a"\ndevice = "video0"', {}, "a webcam's number, or a path"),
+        ("", {"ISYARAT_KAFKA_BROKERS": "localhost"}, "^ISYARAT_KAFKA_BROKERS: Expected a host and port"),
+        ('[news]\ncontact = "Budi (IT)"', {}, "no round brackets"),
+        ('[web]\npublic_url = "https://a.test/kios"', {}, "URL with no path"),
     ],
 )
 def test_a_fault_is_named(tmp_path, text, environ, message):
     with pytest.raises(IsyaratError, match=message):
         load(tmp_path, text, **environ)
+
+
+def patterns_in(info):
+    if isinstance(info, StrType) and info.pattern:
+        yield info.pattern
+    elif isinstance(info, Type | Field | tuple):
+        for part in info if isinstance(info, tuple) else astuple(info):
+            yield from patterns_in(part)
+
+
+def test_no_rule_is_shown_as_a_regular_expression():
+    patterns = list(patterns_in(type_info(Settings)))
+    assert len(patterns) > 10
+    assert [one for one in patterns if "regex" in in_words(f"`str` matching regex {one!r}")] == []
+
+
+@pytest.mark.parametrize(("typed", "device"), [("0", 0), ('"0"', 0), ('"12"', 12), ('"/dev/video2"', "/dev/video2")])
+def test_a_webcam_s_number_may_be_in_quotes(tmp_path, typed, device):
+    assert load(tmp_path, f'[[camera.sources]]\nname = "a"\ndevice = {typed}').camera.sources[0].device == device
 
 
 @pytest.mark.parametrize("password", ["/hunter2", "12/hunter2", "#hunter2", "7?hunter2", "a@b/hunter2", "1/a?hunter2"])

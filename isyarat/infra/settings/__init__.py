@@ -18,7 +18,7 @@ from isyarat.infra.settings.core import KafkaSettings, LocalSettings, MonitorSet
 from isyarat.infra.settings.delivery import DeliverySettings
 from isyarat.infra.settings.market import MarketSettings
 from isyarat.infra.settings.news import NewsSettings
-from isyarat.infra.settings.section import Section
+from isyarat.infra.settings.section import Section, in_words
 from isyarat.infra.settings.sentiment import SentimentSettings
 from isyarat.infra.settings.sign import SignSettings
 from isyarat.infra.settings.web import WebSettings
@@ -120,7 +120,7 @@ def _parse_variable(name: str, text: str) -> tuple[str, str, Any]:
 def _explain(problem: str) -> str:
     unknown = re.match(r"Object contains unknown field `(.*?)`(?: - at `\$\.(.*)`)?", problem)
     if not unknown:
-        return problem.replace("`$.", "`")
+        return in_words(problem).replace("`$.", "`")
     name = f"{unknown[2]}.{unknown[1]}" if unknown[2] else unknown[1]
     known = [dotted for section, key, _ in _keys().values() for dotted in (section, f"{section}.{key}")]
     return f"`{name}` is not a setting{_suggest(name, known)}"

@@ -5,23 +5,28 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from msgspec import Meta, field
+from msgspec.structs import force_setattr
 
 from isyarat.events import Camera
-from isyarat.infra.settings.section import Section
+from isyarat.infra.settings.section import Section, matching
 
 STREAM_URL = re.compile(r"(rtsps?|rtmps?|https?|tcp|udp|srt)://.", re.IGNORECASE)
+
+DeviceText = Annotated[str, matching(r"^(/|[0-9]{1,2}\Z)", "a webcam's number, or a path such as /dev/video0")]
 
 
 class CameraSource(Section, frozen=True, kw_only=True):
     """A webcam, a network stream or a video file. `rotate` is the clockwise turn that sets its picture upright."""
 
     name: Camera
-    device: Annotated[int, Meta(ge=0, le=99)] | Annotated[str, Meta(pattern=r"^/")] | None = None
+    device: Annotated[int, Meta(ge=0, le=99)] | DeviceText | None = None
     url: str | None = None
     file: Path | None = None
     rotate: Literal[0, 90, 180, 270] = 0
 
     def __post_init__(self) -> None:
+        if isinstance(self.device, str) and self.device.isdecimal():
+            force_setattr(self, "device", int(self.device))
         if sum(place is not None for place in (self.device, self.url, self.file)) != 1:
             raise ValueError(f"camera {self.name} needs exactly one of `device`, `url` and `file`")
         if self.url is not None and not STREAM_URL.match(self.url):

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import platformdirs
 from msgspec import Meta, field
 
-from isyarat.infra.settings.section import Section
+from isyarat.infra.settings.section import Section, matching
 
 Positive = Annotated[int, Meta(ge=1)]
 
@@ -16,8 +16,10 @@ _CUT_LOGIN = re.compile(r"rediss?://[^/#?]*(/[^?]*@|#.*@|(/[^?]*)?\?(?!\w+=).*@)
 
 
 class KafkaSettings(Section, frozen=True, kw_only=True):
-    brokers: list[Annotated[str, Meta(pattern=r"^\S+:\d{1,5}$")]] = field(default_factory=list)
-    prefix: Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{0,100}\Z")] = "isyarat."
+    brokers: list[Annotated[str, matching(r"^\S+:\d{1,5}$", "a host and port, such as kafka-1:9092")]] = field(
+        default_factory=list
+    )
+    prefix: Annotated[str, matching(r"^[A-Za-z0-9._-]{0,100}\Z", "up to 100 of A-Z, a-z, 0-9 and ._-")] = "isyarat."
     partitions: Annotated[int, Meta(ge=1, le=10_000)] = 6
     create_topics: bool = True
     tls: bool = False
@@ -38,7 +40,7 @@ class KafkaSettings(Section, frozen=True, kw_only=True):
 
 
 class RedisSettings(Section, frozen=True, kw_only=True):
-    url: Annotated[str, Meta(pattern=r"^(rediss?|unix)://")] | None = None
+    url: Annotated[str, matching(r"^(rediss?|unix)://", "a redis://, rediss:// or unix:// URL")] | None = None
     prefix: str = "isyarat:"
     max_headlines: Positive = 50_000
     max_alerts: Positive = 10_000
@@ -69,4 +71,4 @@ class MonitorSettings(Section, frozen=True, kw_only=True):
 class LocalSettings(Section, frozen=True, kw_only=True):
     data_dir: Path = field(default_factory=lambda: platformdirs.user_data_path("isyarat"))
     cache_dir: Path = field(default_factory=lambda: platformdirs.user_cache_path("isyarat"))
-    maven_repository: Annotated[str, Meta(pattern=r"^https?://")] | None = None
+    maven_repository: Annotated[str, matching(r"^https?://", "an http:// or https:// URL")] | None = None

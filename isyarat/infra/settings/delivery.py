@@ -7,7 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta, field
 
-from isyarat.infra.settings.section import Section
+from isyarat.infra.settings.section import Section, matching
 from isyarat.infra.urls import check_web_url
 
 _MIN_KEY_BYTES = 16
@@ -18,7 +18,7 @@ class Webhook(Section, frozen=True, kw_only=True):
 
     url: str
     secret: str
-    name: Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.-]{1,64}\Z")] | None = None
+    name: Annotated[str, matching(r"^[A-Za-z0-9_.-]{1,64}\Z", "1 to 64 of A-Z, a-z, 0-9 and ._-")] | None = None
 
     def __post_init__(self) -> None:
         check_web_url(self.url, "a webhook's `url`")

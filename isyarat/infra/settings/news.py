@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, field
 
-from isyarat.infra.settings.section import Section
+from isyarat.infra.settings.section import Section, matching
 from isyarat.infra.urls import check_web_url
 
 DEFAULT_SOURCES = (
@@ -17,7 +17,8 @@ DEFAULT_SOURCES = (
 
 Interval = Annotated[float, Meta(ge=0.1, le=86_400)]
 Hours = Annotated[float, Meta(gt=0, le=876_000)]
-Selector = Annotated[str, Meta(pattern=r"\S")]
+Selector = Annotated[str, matching(r"\S", "a CSS selector")]
+Contact = Annotated[str, matching(r"^[ -'*-~]{1,200}\Z", "1 to 200 ASCII characters, with no round brackets")]
 
 
 class Source(Section, frozen=True, kw_only=True):
@@ -44,7 +45,7 @@ class NewsSettings(Section, frozen=True, kw_only=True):
     timeout_s: Annotated[float, Meta(gt=0, le=600)] = 20
     # Market feeds may fall silent from Friday evening to Monday morning.
     stale_after_hours: Hours = 72
-    contact: Annotated[str, Meta(pattern=r"^[ -'*-~]{1,200}\Z")] | None = None
+    contact: Contact | None = None
 
     def __post_init__(self) -> None:
         sources = self.all_sources()

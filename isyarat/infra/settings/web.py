@@ -7,7 +7,13 @@ from typing import Annotated
 from msgspec import Meta
 
 from isyarat.events import Camera
-from isyarat.infra.settings.section import Section
+from isyarat.infra.settings.section import Section, matching
+
+Host = Annotated[str, matching(r"^[A-Za-z0-9.:-]+\Z", "a bare host name or IP address")]
+Origin = Annotated[
+    str,
+    matching(r"^https?://([A-Za-z0-9.-]+|\[[0-9A-Fa-f:]+\])(:\d{1,5})?/?\Z", "an http:// or https:// URL with no path"),
+]
 
 
 def is_loopback(host: str) -> bool:
@@ -20,11 +26,9 @@ def is_loopback(host: str) -> bool:
 class WebSettings(Section, frozen=True, kw_only=True):
     """`public_url` is what people type, where that is not `host` and `port`. Tokens are signed with `secret`."""
 
-    host: Annotated[str, Meta(pattern=r"^[A-Za-z0-9.:-]+\Z")] = "127.0.0.1"
+    host: Host = "127.0.0.1"
     port: Annotated[int, Meta(ge=1, le=65_535)] = 8470
-    public_url: Annotated[str, Meta(pattern=r"^https?://([A-Za-z0-9.-]+|\[[0-9A-Fa-f:]+\])(:\d{1,5})?/?\Z")] | None = (
-        None
-    )
+    public_url: Origin | None = None
     cert_file: Path | None = None
     key_file: Path | None = None
     secret: Annotated[str, Meta(min_length=32)] | None = None

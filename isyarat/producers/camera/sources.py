@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from isyarat.errors import IsyaratError
-from isyarat.events import CAMERA_NAME
+from isyarat.events import CAMERA_NAME, NAME_RULE
 from isyarat.infra.settings.camera import STREAM_URL, CameraSource
 
 _SECRET = re.compile(r"://|:.*@|\?.*=")
@@ -30,7 +30,7 @@ def _parse(text: str, taken: Collection[str]) -> CameraSource:
     if not equals or STREAM_URL.match(text) or _exists(text):
         name, place = "", text
     elif not re.match(CAMERA_NAME, name):
-        raise IsyaratError("in NAME=SOURCE, a name is up to 64 letters, digits, dots, dashes and underscores")
+        raise IsyaratError(f"in NAME=SOURCE, a name is {NAME_RULE}")
 
     if STREAM_URL.match(place):
         return CameraSource(name=name or _free_name(_host(place), taken), url=place)
