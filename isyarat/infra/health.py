@@ -9,8 +9,8 @@ from isyarat.infra.logs import scrub
 
 log = logging.getLogger(__name__)
 
-# When each part must next check in, and the thread that last did.
-_due: dict[str, tuple[float, threading.Thread]] = {}
+# When each part must next check in, the thread that last did, and how long it was given.
+_due: dict[str, tuple[float, threading.Thread, float]] = {}
 _problems: dict[str, str] = {}
 _facts: dict[str, str] = {}
 _long_running = threading.Event()
@@ -18,7 +18,14 @@ _long_running = threading.Event()
 
 def beat(part: str, within_s: float) -> None:
     """The part is working, and will say so again within this many seconds."""
-    _due[part] = time.monotonic() + within_s, threading.current_thread()
+    _due[part] = time.monotonic() + within_s, threading.current_thread(), within_s
+
+
+def advance() -> None:
+    """Long work on this thread has got further, so the part that is waiting for it is not stuck."""
+    for part, (_, thread, within_s) in _due.copy().items():
+        if thread is threading.current_thread():
+            beat(part, within_s)
 
 
 def report(part: str, problem: str | None) -> None:
@@ -55,13 +62,13 @@ def keeps_promise(part: str) -> bool:
 def hung() -> set[str]:
     """The parts that are late while their threads still run. One whose thread has ended has crashed instead."""
     now = time.monotonic()
-    return {part for part, (due, thread) in _due.copy().items() if due < now and thread.is_alive()}
+    return {part for part, (due, thread, _) in _due.copy().items() if due < now and thread.is_alive()}
 
 
 def status() -> dict[str, Any]:
     """`status` is `starting` until a part has checked in, then `ok`, `degraded` or `stuck`."""
     now = time.monotonic()
-    stuck = sorted(part for part, (due, _) in _due.copy().items() if due < now)
+    stuck = sorted(part for part, (due, _, _) in _due.copy().items() if due < now)
     problems = {part: scrub(problem) for part, problem in _problems.copy().items()}
     word = "stuck" if stuck else "starting" if not _due else "degraded" if problems else "ok"
     return {"status": word, "stuck": stuck, "problems": problems, **_facts}

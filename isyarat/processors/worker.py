@@ -6,10 +6,9 @@ has already applied, and fetches for itself any that the host skipped. A rebalan
 """
 
 import logging
-import math
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby, islice
@@ -35,7 +34,6 @@ STALL_S = 60.0
 # An idle host takes a turn this often, to write ticks and checkpoints.
 IDLE_TURN_S = 0.5
 _CHECKPOINT_S = 1.0
-_SLICE_S, _FIRST_SLICE = 10.0, 32
 _TICK_LOOK_S, _TICK_AGAIN_S = 0.25, 2.0
 _STEP_SECONDS = Histogram(
     "isyarat_inference_seconds", "Time that a stage takes over a batch", ["stage"], buckets=metrics.SECONDS
@@ -61,7 +59,6 @@ class Worker:
         self._bus = bus
         self._publisher = bus.publisher()
         self._held: dict[Partition, _Held] = {}
-        self._slice_sizes = dict.fromkeys(self.routes, _FIRST_SLICE)
         self._next_checkpoint = 0.0
 
     def turn(self, records: Iterable[Record], owned: Collection[Partition]) -> dict[Partition, int]:
@@ -137,7 +134,8 @@ class Worker:
         for record in records:
             by_topic[record.topic][record.partition].append(record)
         for topic, by_number in by_topic.items():
-            self._apply(topic, [record for run in by_number.values() for record in self._line_up(run)])
+            if new := [record for run in by_number.values() for record in self._line_up(run)]:
+                self._apply(topic, new)
 
     def _line_up(self, run: list[Record]) -> list[Record]:
         """Bring a partition's state up to these records, and return those that it has yet to apply."""
@@ -160,18 +158,8 @@ class Worker:
             self._apply(page[0].topic, page)
 
     def _apply(self, topic: str, records: list[Record]) -> None:
-        """In slices of some seconds' work, or a large model on a full batch would be taken for stuck, and restarted."""
-        while records:
-            size, began = self._slice_sizes[topic], time.monotonic()
-            now, records = records[:size], records[size:]
-            self._step(topic, [list(run) for _, run in groupby(now, attrgetter("partition"))])
-            # A record or two prove little: they may have been dead letters, which cost nothing.
-            growth = min(_SLICE_S / max(time.monotonic() - began, 1e-3), _FIRST_SLICE)
-            self._slice_sizes[topic] = math.ceil(len(now) * growth)
-            health.beat(self.name, STALL_S)
-
-    def _step(self, topic: str, runs: Sequence[list[Record]]) -> None:
         route = self.routes[topic]
+        runs = [list(run) for _, run in groupby(records, attrgetter("partition"))]
         work = [(run, self._held[topic, run[0].partition]) for run in runs]
         with _STEP_SECONDS.labels(route.name).time():
             events = apply(route, self._stages[topic], [(run, held.state) for run, held in work])
@@ -183,6 +171,7 @@ class Worker:
         for run, held in work:
             held.position = Position(max(held.position.clock, *(record.at for record in run)), run[-1].offset + 1)
         metrics.count_batch(route.name, sum(map(len, runs)), min(run[0].at for run in runs))
+        health.beat(self.name, STALL_S)
 
     def _write_due_ticks(self) -> None:
         now = time.time()

@@ -4,6 +4,7 @@ import json
 import logging
 import threading
 import urllib.request
+from types import SimpleNamespace
 
 import pytest
 
@@ -49,6 +50,19 @@ def test_a_part_whose_thread_has_ended_is_stuck_but_not_hung(fresh_health):
     crashed.start()
     crashed.join()
     assert (health.hung(), health.status()["stuck"]) == ({"waits"}, ["crashed", "waits"])
+
+
+def test_work_on_another_thread_does_not_vouch_for_a_part(fresh_health, monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(health, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    health.beat("loop", 60)
+    now[0] = 61
+    other = threading.Thread(target=health.advance)
+    other.start()
+    other.join()
+    assert health.hung() == {"loop"}
+    health.advance()
+    assert health.hung() == set()
 
 
 @pytest.mark.parametrize("form", ["text", "json"])

@@ -2,14 +2,18 @@
 
 import random
 import time
+from itertools import product
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import Struct
+from onnxruntime import InferenceSession
 
 from isyarat.errors import IsyaratError
 from isyarat.events import TICK_KEY, Headline, Tick, decode, derive_id
+from isyarat.infra import health
 from isyarat.infra.bus import BusTimeoutError, Publisher, Record
 from isyarat.infra.file_bus import FileBus
 from isyarat.infra.settings import Settings
@@ -17,7 +21,7 @@ from isyarat.processors import snapshots
 from isyarat.processors import worker as worker_module
 from isyarat.processors.snapshots import Position
 from isyarat.processors.topology import Route
-from isyarat.processors.worker import Worker
+from isyarat.processors.worker import STALL_S, Worker
 
 OWNED = [("headlines", 0)]
 
@@ -155,28 +159,27 @@ def test_a_stage_that_raises_saves_nothing(tmp_path):
     assert not [*bus.read("state.chain"), *bus.read("sentiment"), *bus.read("dead-letters")]
 
 
-@pytest.mark.parametrize("costless", [0, 1])
-def test_a_slow_stage_on_a_full_batch_is_not_taken_for_stuck(tmp_path, monkeypatch, costless):
-    bus, now, silences = FileBus(tmp_path), [0.0], [0.0]
-    for _ in range(costless):
-        bus.write("headlines", None, b"not JSON")
-    fill(bus, range(1_000))
-    log, step = list(bus.read("headlines")), ChainStage.step
+@pytest.mark.parametrize("cheap", [b"not JSON", b'{"title": "Laba naik"}'])
+@pytest.mark.parametrize(("seconds_a_run", "stuck"), [(20, False), (61, True)])
+def test_a_slow_model_on_a_full_batch_is_stuck_only_if_one_run_is(tmp_path, monkeypatch, cheap, seconds_a_run, stuck):
+    bus, now, seen = FileBus(tmp_path), [0.0], []
+    titles = [b'{"title": "Laba %s naik"}' % bytes(name) for name in product(b"abcdefghij", repeat=3)]
+    for value in [cheap] * 32 + titles[32:]:
+        bus.write("headlines", None, value)
+    worker, run = Worker("market", Settings(), bus), InferenceSession.run
 
-    def slow_step(stage, batches):
-        seconds = 0.5 * len(batches[0].records)
-        now[0] += seconds
-        silences[-1] += seconds
-        return step(stage, batches)
+    def slow_run(*args):
+        now[0] += seconds_a_run
+        seen.append(health.hung())
+        return run(*args)
 
-    monkeypatch.setattr(ChainStage, "step", slow_step)
-    monkeypatch.setattr(worker_module.time, "monotonic", lambda: now[0])
-    monkeypatch.setattr(worker_module.health, "beat", lambda *_: silences.append(0.0))
-    worker = Worker("chain", Settings(), bus)
-    worker.turn(log[:costless], OWNED)
-    assert worker.turn(log[costless:], OWNED) == {OWNED[0]: len(log)}
-    assert results(bus) == chain(range(1_000))
-    assert max(silences) < worker_module.STALL_S / 2
+    monkeypatch.setattr(InferenceSession, "run", slow_run)
+    monkeypatch.setattr(health, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    monkeypatch.setattr(health, "_due", {})
+    health.beat(worker.name, STALL_S)
+    assert worker.turn(list(bus.read("headlines")), OWNED) == {OWNED[0]: 1_000}
+    assert now[0] > 3 * STALL_S
+    assert any(seen) == stuck
 
 
 def test_a_stage_may_write_only_the_topics_that_the_topology_names(tmp_path, monkeypatch):

@@ -65,8 +65,11 @@ class SentimentModel:
         """The graph's own outputs, for one or more texts that are already cleaned."""
         tokens = [encoding.ids for encoding in self._tokenizer.encode_batch_fast(cleaned)]
         order = sorted(range(len(tokens)), key=lambda row: len(tokens[row]))
-        batches = self._batches([tokens[row] for row in order])
-        outputs = [self._session.run(None, self._inputs(batch))[0] for batch in batches]
+        outputs = []
+        for batch in self._batches([tokens[row] for row in order]):
+            outputs.append(self._session.run(None, self._inputs(batch))[0])
+            # A large model can take minutes over a worker's full batch.
+            health.advance()
         logits: NDArray[np.float32] = np.concatenate(outputs)[np.argsort(order)]
         if not np.isfinite(logits).all():
             raise IsyaratError(f"{self.name} gave a result that is not a number; its weights are damaged")
