@@ -175,6 +175,21 @@ def test_a_date_column_as_people_name_it(name):
         ("TanggalWIB;jam WIB:", "02/01/2024;10:00", "03:00Z"),
         ("publishedUTC", "2024-01-02 03:00", "03:00Z"),
         ("Tanggal (berita sawit)", "02/01/2024 10:00", "03:00Z"),
+        ("Timestamp;Tanggal (dd/mm/yyyy)", "05/01/2024;02/01/2024 10:00", "03:00Z"),
+        ("created_at;Tanggal Terbit WITA (format: dd-mm-yy)", "05/01/2024;02/01/2024 11:00", "03:00Z"),
+        ("Timestamp;Tanggal (Waktu Indonesia Tengah)", "05/01/2024;02/01/2024 11:00", "03:00Z"),
+        ("Tanggal (GMT + 7)", "02/01/2024 10:00", "03:00Z"),
+        ("Tanggal;Jam UTC + 08:00", "02/01/2024;11:00", "03:00Z"),
+        ("Date (UTC−05:00)", "02/01/2024 10:00", "15:00Z"),
+        ("Tanggal (+08:00)", "02/01/2024 11:00", "03:00Z"),
+        ("Tanggal (+1 hari)", "02/01/2024 10:00", "03:00Z"),
+        ("Date (Eastern Indonesia Time)", "02/01/2024 12:00", "03:00Z"),
+        ("time (ms)", "1704164400000", "03:00Z"),
+        ("Waktu (detik)", "1704164400", "03:00Z"),
+        ("Tanggal;Waktu (jam:menit)", "02/01/2024;10:00", "03:00Z"),
+        ("Tanggal;Time (24-hour)", "02/01/2024;10:00", "03:00Z"),
+        ("Tanggal;Time (hh:mm:ss)", "02/01/2024;10:00:00", "03:00Z"),
+        ("Tanggal;Time (min);Jam (24 jam)", "02/01/2024;3.25;10:00", "03:00Z"),
     ],
 )
 def test_a_heading_may_carry_a_note_or_the_zone(header, cells, expected):
@@ -194,7 +209,9 @@ def test_a_day_with_no_time_stays_a_day_in_any_zone():
         assert read("a.csv", f"judul;Tanggal (WITA);Waktu\nA;{cells}\n") == [("A", day.replace(day=4))]
 
 
-@pytest.mark.parametrize("name", ["Waktu (menit)", "Time (min read)", "time [s]"])
+@pytest.mark.parametrize(
+    "name", ["Waktu (menit)", "Time (min read)", "time [s]", "Waktu (dalam mnt)", "Time (in hours)", "Waktu (mm:ss)"]
+)
 def test_a_duration_is_no_time_of_day(name):
     assert read("a.csv", f"Judul;Tanggal;{name}\nA;02/01/2024;3.25\n") == [("A", EXPECTED[0][1])]
 
@@ -204,6 +221,8 @@ def test_a_date_column_that_is_not_read_is_pointed_out(caplog):
     assert caplog.text.count("`tanggal_ambil` is not read") == 1
     read("a.jsonl", '{"title": "A", "date_seen": 1}\n{"title": "B", "date_seen": 1, "url": ""}\n' * 3)
     assert caplog.text.count("`date_seen` is not read") == 1
+    assert read("a.csv", "judul,Tanggal Publish,Waktu\nA,02/01/2024,10:00\n") == [("A", None)]
+    assert "`Tanggal Publish` is not read" in caplog.text
 
 
 def test_a_markdown_table():
@@ -266,6 +285,9 @@ def test_a_stand_in_for_a_link_does_not_make_stories_one():
         ("a.csv", "title,date\nA,2024-01-02\n\nB,01/13/2024\n", "a.csv, line 4: .*no month 13"),
         ("a.csv", "title,Date (MM/DD/YYYY)\nA,3/4/2024\n", "line 2: `3/4/2024` puts the month first"),
         ("a.csv", "title,Date (ET)\nA,2024-01-02 10:00\n", r"the zone in `Date \(ET\)` is not known"),
+        ("a.csv", "title,Date (Eastern Time)\nA,2024-01-02 10:00\n", "the zone in .* is not known"),
+        ("a.csv", "title,Date (GMT 7)\nA,2024-01-02 10:00\n", "the zone in .* is not known"),
+        ("a.csv", "title,Date (UTC+5.5)\nA,2024-01-02 10:00\n", "the zone in .* is not known"),
         ("a.csv", "title,date,jam\nA,2024-01-02,0930\n", "line 2: cannot read the time `0930`"),
         ("a.csv", "title,date\nA,02012024\n", "line 2: .*write the year first"),
         ("a.csv", 'title,date\n"A\nB",\n,2024-01-02\n', "line 4: the title is empty"),

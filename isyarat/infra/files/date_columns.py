@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone, tzinfo
+from typing import NamedTuple
 
 from isyarat.events import WIB
 from isyarat.infra.dates import ZONES, parse_date
@@ -21,35 +22,69 @@ DATE_COLUMNS = {
 _LAYOUT = Layout(DATE_COLUMNS, required=())
 _CLOCK = re.compile(r"(?:(?:pukul|pkl\.?|jam) *)?\d\d?(?:[:.]\d\d(?![\d/-])| ?[ap]m)(?!\.\d{4})", re.IGNORECASE)
 _MIDNIGHT = re.compile(r"[:.]00|\d ?am\b|0{6}", re.IGNORECASE)
-_ZONE = re.compile(
-    r"(?:(?:UTC|GMT) ?([+-])(1[0-4]|0?\d)(?:[:.]?([0-5]\d))?(?!\d)|WIB|WITA|(?<![A-Z])WIT|UTC|GMT)(?![A-Z])"
+_ZONE_NAME = re.compile(r"(?:WIB|WITA|(?<![A-Z])WIT|UTC|GMT)(?![A-Z])")
+_SPELLED_ZONES = {
+    **dict.fromkeys(("INDONESIA BARAT", "WESTERN INDONESIA"), "WIB"),
+    **dict.fromkeys(("INDONESIA TENGAH", "CENTRAL INDONESIA"), "WITA"),
+    **dict.fromkeys(("INDONESIA TIMUR", "EASTERN INDONESIA"), "WIT"),
+}
+_OFFSET = re.compile(r"(?:UTC|GMT|[(\[](?=[^A-Z]*[)\]])) *([-+−–]) *(1[0-4]|0?\d)(?:[:.]?([0-5]\d))?(?![.,:]?\d)")
+_BAD_OFFSET = re.compile(r"(?:UTC|GMT) *[-+−–]? *\d")
+_OTHER_ZONE = re.compile(
+    r"[(\[] ?(?:[A-Z]{1,3}T|[A-Z][a-z]{3,}/[A-Z]\w{3,}"
+    r"|(?:[A-Z][a-z]+ )*(?:Eastern|Central|Pacific|Standard) Time) ?[)\]]"
 )
-_OTHER_ZONE = re.compile(r"[(\[] ?(?:[A-Z]{1,3}T|[A-Z][a-z]{3,}/[A-Z]\w{3,}) ?[)\]]")
+# `Waktu (menit)` is how long something took. `Jam (24 jam)` and `Waktu (jam:menit)` are times of day.
+_DURATION = re.compile(
+    r"[(\[](?!.*(?:12|24|hh|(?:jam|hours?)\W+m))"
+    r".*\b(?:detik|dtk|menit|mnt|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|hours?|hrs?|m?s|mm:ss)\b",
+    re.IGNORECASE,
+)
+_EPOCH = re.compile(r"\d{10}")
 _DATE_WORD = re.compile(r"(?<![a-z])(?:date|tanggal|tgl)", re.IGNORECASE)
+
+
+class Headings(NamedTuple):
+    """What the date and time columns' headings say of their cells. `zone` is for dates that name none."""
+
+    zone: tzinfo
+    time_is_duration: bool
 
 
 def unread_date_heading(row: Row) -> str | None:
     """Where no date column is found, one that looks like it."""
     heading = next(filter(_DATE_WORD.search, row.header), None)
-    return heading if heading and not _LAYOUT.places(row.header) else None
+    return heading if heading and "date" not in _LAYOUT.places(row.header) else None
 
 
-def heading_zone(row: Row) -> tzinfo:
-    """The zone of dates that name none, as in `Tanggal (UTC)`. One that we do not know is refused."""
+def read_headings(row: Row) -> Headings:
+    """A zone that we do not know is refused."""
+    headings = {name: row.header[place] for name, place in _LAYOUT.places(row.header).items()}
     zone: tzinfo = WIB
     # The time's heading comes last, so that it has the last word.
-    for heading in (row.header[place] for place in _LAYOUT.places(row.header).values()):
-        if named := _ZONE.search(heading.upper()):
-            sign, hours, minutes = named.groups("0")
-            offset = timedelta(hours=int(hours), minutes=int(minutes))
-            zone = ZONES.get(named[0]) or timezone(-offset if sign == "-" else offset)
-        elif _OTHER_ZONE.search(heading):
-            raise row.error(f"the zone in `{heading[:60]}` is not known; write WIB, WITA, WIT, UTC or, say, UTC+8")
-    return zone
+    for heading in headings.values():
+        zone = _zone_in(heading, row) or zone
+    return Headings(zone, bool(_DURATION.search(headings.get("time", ""))))
 
 
-def row_date(row: Row, zone: tzinfo) -> datetime | None:
-    day, time = row.values.get("date", ""), row.values.get("time", "")
+def _zone_in(heading: str, row: Row) -> tzinfo | None:
+    text = heading.upper()
+    if found := _OFFSET.search(text):
+        sign, hours, minutes = found.groups("0")
+        offset = timedelta(hours=int(hours), minutes=int(minutes))
+        return timezone(offset if sign == "+" else -offset)
+    if (named := _ZONE_NAME.search(text)) and not _BAD_OFFSET.search(text):
+        return ZONES[named[0]]
+    if named or _OTHER_ZONE.search(heading):
+        raise row.error(f"the zone in `{heading[:60]}` is not known; write WIB, WITA, WIT, UTC or, say, UTC+8")
+    return next((ZONES[name] for words, name in _SPELLED_ZONES.items() if words in text), None)
+
+
+def row_date(row: Row, headings: Headings) -> datetime | None:
+    day, time, zone = row.values.get("date", ""), row.values.get("time", ""), headings.zone
+    # Seconds since 1970 have the same unit as a duration, but no duration is that long.
+    if headings.time_is_duration and not _EPOCH.match(time):
+        time = ""
     if time in BLANK:
         return None if day in BLANK else _alone(day, zone)
     if day in BLANK:

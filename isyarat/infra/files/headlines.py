@@ -4,12 +4,11 @@ import io
 import logging
 import re
 from collections.abc import Callable, Iterator
-from datetime import tzinfo
 from pathlib import Path
 
 from isyarat.errors import IsyaratError
 from isyarat.events import MAX_TITLE, MAX_URL, Headline
-from isyarat.infra.files.date_columns import DATE_COLUMNS, heading_zone, row_date, unread_date_heading
+from isyarat.infra.files.date_columns import DATE_COLUMNS, Headings, read_headings, row_date, unread_date_heading
 from isyarat.infra.files.date_order import refuse_month_first
 from isyarat.infra.files.rows import BLANK, Layout, Row, Rows, phrases
 from isyarat.infra.files.streams import is_live, name_of, open_bytes
@@ -41,12 +40,12 @@ def read_headlines(path: Path, on_bad_row: Callable[[IsyaratError], None] | None
     header = unread = None
     for row in refuse_month_first(_rows(path), live=is_live(path)):
         if isinstance(row, Row) and row.header != header:
-            header, zone = row.header, heading_zone(row)
+            header, headings = row.header, read_headings(row)
             if not unread and (unread := unread_date_heading(row)):
                 log.warning(
                     "%s: the column `%.60s` is not read; if it dates the news, name it `date`", row.origin, unread
                 )
-        result = _headline(row, zone) if isinstance(row, Row) else row
+        result = _headline(row, headings) if isinstance(row, Row) else row
         if isinstance(result, Headline):
             yield result
         elif on_bad_row:
@@ -86,7 +85,7 @@ def _feed_rows(stream: io.BufferedReader, name: str) -> Rows:
         raise IsyaratError(f"{name}: the feed is cut short after item {len(items)}")
 
 
-def _headline(row: Row, zone: tzinfo) -> Headline | IsyaratError:
+def _headline(row: Row, headings: Headings) -> Headline | IsyaratError:
     values = row.values
     title, url, source = values["title"], values.get("url", ""), values.get("source", "")
     if not title:
@@ -101,7 +100,7 @@ def _headline(row: Row, zone: tzinfo) -> Headline | IsyaratError:
             # A URL is a story's identity, so a word that stands in for one would make many stories into one.
             url=url if "/" in url and "." in url else None,
             source=None if source in BLANK else source,
-            published_at=row_date(row, zone),
+            published_at=row_date(row, headings),
             sample=values.get("sample", "").lower() in ("true", "1"),
         )
     except ValueError as error:

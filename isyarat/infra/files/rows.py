@@ -15,11 +15,15 @@ Columns = Mapping[str, Sequence[str]]
 # What people and their tools write for an empty cell.
 BLANK = frozenset({"", "-", "–", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "None", "NULL", "null"})
 
-# What may follow a column's name: a zone, as in `published_utc` or `Jam (GMT+7)`, and a note: `Tanggal (dd/mm/yyyy)`.
-_ZONE = re.compile(r"(?:wib|wita|(?<![a-z])wit|utc|gmt)(?: ?[+-][\d:.]{1,5})?[\W_]*$")
+# What may follow a column's name: a zone, as in `published_utc` or `Jam GMT+7`, and a note in brackets.
+_ZONE = re.compile(r"(?:wib|wita|(?<![a-z])wit|utc|gmt)(?: *[-+−–] *[\d:.]{1,5})?[\W_]*$")
 _NOTE = re.compile(r"[(\[].*", re.DOTALL)
-# `Waktu (menit)` is how long something took.
-_DURATION = re.compile(r"\s*(?:time|waktu) *[(\[] *(?:detik|menit|sec|min|m?s\b)")
+# A note that says only how the cells are written: their format, or their zone.
+_FORM_NOTE = re.compile(
+    r"[(\[] *(?:format:? *)?(?:dd?\b|mm|yy|hh|tt|ddmm|iso|unix|epoch|[12][24]\W*[jh]|wi[bt]|utc|gmt|[-+−–] *\d"
+    r"|waktu indonesia).*",
+    re.DOTALL,
+)
 
 
 class Row(Struct, gc=False):
@@ -76,8 +80,8 @@ class Layout:
         exact = {_fold(cell): place for place, cell in last_first}
         # A lone cell with brackets is more likely a headline than a header.
         several = last_first if len(header) > 1 else []
-        # A zone leaves a name as likely as it was. Any other note may change its meaning, as in `Tanggal (diubah)`.
-        named = {_fold_without_zone(cell): place for place, cell in several} | exact
+        # A zone or a format leaves a name as likely as it was. Other notes may change its meaning: `Tanggal (diubah)`.
+        named = {_fold_without_form(cell): place for place, cell in several} | exact
         noted = {_fold_without_note(cell): place for place, cell in several}
         found = {}
         for name, spellings in self._spellings.items():
@@ -127,13 +131,13 @@ def _fold(spelling: str) -> str:
 
 
 @lru_cache(maxsize=4_096)
-def _fold_without_zone(heading: str) -> str:
-    return _fold(_ZONE.sub("", heading.casefold()))
+def _fold_without_form(heading: str) -> str:
+    return _fold(_ZONE.sub("", _FORM_NOTE.sub("", heading.casefold())))
 
 
 @lru_cache(maxsize=4_096)
 def _fold_without_note(heading: str) -> str:
-    return _fold_without_zone(heading if _DURATION.match(heading.casefold()) else _NOTE.sub("", heading))
+    return _fold_without_form(_NOTE.sub("", heading))
 
 
 def _is_rule(cells: list[str]) -> bool:
