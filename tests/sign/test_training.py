@@ -108,6 +108,13 @@ def test_a_source_is_one_however_it_is_spelled(isyarat):
     assert [(line["source"], line["rows"]) for line in lines] == [("sari", 16)]
 
 
+@pytest.mark.parametrize("blank", ["", "NA", "-"])
+def test_signers_stay_apart_when_the_source_is_blank(blank):
+    header, *rows = (path := save("rows.csv", some("A"), 2)).read_text().splitlines()
+    path.write_text(f"source,signer,{header}\n{blank},ani,{rows[0]}\n{blank},budi,{rows[1]}\n")
+    assert [(row.source, row.signer) for row in read_landmarks(path)] == [(None, "ani"), (None, "budi")]
+
+
 @pytest.mark.parametrize(
     ("split", "held_out"), [("", False), ("NA", False), ("-", False), ("Latih", False), ("DEV", True), ("uji", True)]
 )

@@ -57,9 +57,10 @@ class LandmarkRow(NamedTuple):
 def read_landmarks(path: Path) -> Iterator[LandmarkRow]:
     """Every row by itself. An unknown z is 0, and a picture of unknown size is taken to be square."""
     for row in read_rows(path, _COLUMNS, _REQUIRED):
-        label, source, signer = (row.values.get(name) or None for name in ("label", "source", "signer"))
-        split = row.values.get("split", "")
-        yield LandmarkRow(_frame(row), label, source, None if split.lower() in _BLANKS else split, signer, row.line)
+        cells = (row.values.get(name, "") for name in ("source", "split", "signer"))
+        source, split, signer = (None if cell.lower() in _BLANKS else cell for cell in cells)
+        # As a label, `none` is a class.
+        yield LandmarkRow(_frame(row), row.values.get("label") or None, source, split, signer, row.line)
 
 
 def read_sequence(path: Path) -> Iterator[HandFrame]:
