@@ -59,9 +59,12 @@ def ratios(results: Results) -> Iterator[Ratio]:
 
 
 def hardware() -> str:
-    info = Path("/proc/cpuinfo")
-    name = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
-    return f"{os.cpu_count()} cores of {name[1] if name else platform.processor()}, Python {platform.python_version()}"
+    """Cloud machines of one name can differ threefold in int8 speed, so it says whether they have VNNI."""
+    file = Path("/proc/cpuinfo")
+    info = file.read_text() if file.exists() else ""
+    name = found[1] if (found := re.search(r"model name\s*: (.*)", info)) else platform.processor()
+    vnni = " with VNNI" if "vnni" in info else " without VNNI" if "sse2" in info else ""
+    return f"{os.cpu_count()} cores of {name}{vnni}, Python {platform.python_version()}"
 
 
 def _number(value: float) -> str:
