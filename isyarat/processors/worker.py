@@ -11,8 +11,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import groupby, islice
-from operator import attrgetter
+from itertools import islice
 from typing import Any
 
 from prometheus_client import Histogram
@@ -134,8 +133,8 @@ class Worker:
         for record in records:
             by_topic[record.topic][record.partition].append(record)
         for topic, by_number in by_topic.items():
-            if new := [record for run in by_number.values() for record in self._line_up(run)]:
-                self._apply(topic, new)
+            if runs := [new for run in by_number.values() if (new := self._line_up(run))]:
+                self._apply(topic, runs)
 
     def _line_up(self, run: list[Record]) -> list[Record]:
         """Bring a partition's state up to these records, and return those that it has yet to apply."""
@@ -155,11 +154,10 @@ class Worker:
 
     def _catch_up(self, records: Iterator[Record]) -> None:
         while page := list(islice(records, BATCH_RECORDS)):
-            self._apply(page[0].topic, page)
+            self._apply(page[0].topic, [page])
 
-    def _apply(self, topic: str, records: list[Record]) -> None:
+    def _apply(self, topic: str, runs: list[list[Record]]) -> None:
         route = self.routes[topic]
-        runs = [list(run) for _, run in groupby(records, attrgetter("partition"))]
         work = [(run, self._held[topic, run[0].partition]) for run in runs]
         with _STEP_SECONDS.labels(route.name).time():
             events = apply(route, self._stages[topic], [(run, held.state) for run, held in work])
