@@ -189,6 +189,7 @@ def test_a_date_column_as_people_name_it(name):
         ("Tanggal;Waktu (jam:menit)", "02/01/2024;10:00", "03:00Z"),
         ("Tanggal;Time (24-hour)", "02/01/2024;10:00", "03:00Z"),
         ("Tanggal;Time (hh:mm:ss)", "02/01/2024;10:00:00", "03:00Z"),
+        ("Tanggal;Time (mm:ss);Jam", "02/01/2024;3:25;10:00", "03:00Z"),
         ("Tanggal;Time (min);Jam (24 jam)", "02/01/2024;3.25;10:00", "03:00Z"),
     ],
 )

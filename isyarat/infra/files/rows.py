@@ -20,7 +20,7 @@ _ZONE = re.compile(r"(?:wib|wita|(?<![a-z])wit|utc|gmt)(?: *[-+−–] *[\d:.]{1
 _NOTE = re.compile(r"[(\[].*", re.DOTALL)
 # A note that says only how the cells are written: their format, or their zone.
 _FORM_NOTE = re.compile(
-    r"[(\[] *(?:format:? *)?(?:dd?\b|mm|yy|hh|tt|ddmm|iso|unix|epoch|[12][24]\W*[jh]|wi[bt]|utc|gmt|[-+−–] *\d"
+    r"[(\[] *(?:format:? *)?(?:dd?\b|mm(?!:ss)|yy|hh|tt|ddmm|iso|unix|epoch|[12][24]\W*[jh]|wi[bt]|utc|gmt|[-+−–] *\d"
     r"|waktu indonesia).*",
     re.DOTALL,
 )
