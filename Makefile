@@ -18,7 +18,7 @@ lint: $(VENV)/.has-all
 	$(BIN)/mypy
 
 chaos: $(VENV)/.has-all
-	$(BIN)/python -m tests.chaos $(ARGS)
+	$(BIN)/python -m tests.system.chaos $(ARGS)
 
 soak: $(VENV)/.has-all
 	$(BIN)/python -m benchmarks.soak $(ARGS)

@@ -17,9 +17,9 @@ from typing import Any
 from benchmarks import camera, report, sentiment
 from benchmarks.stream import live, throughput, writer
 from isyarat.infra.local.stack import local_stack
-from isyarat.infra.settings import load_settings
 from isyarat.models.sentiment import BUNDLED
 from isyarat.models.training.sentiment.labelled import read_unlabelled
+from isyarat.settings import load_settings
 
 DATA = Path("../shared/data")
 PARTS = ("inference", "camera", "full-hd", "headlines", "frames", "writer", "start", "scaling", "capacity", "live")

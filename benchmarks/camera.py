@@ -21,12 +21,12 @@ import cv2
 import mediapipe
 
 from benchmarks.timing import cpu_seconds
-from isyarat.infra.file_bus import FileBus
-from isyarat.infra.settings import Settings
-from isyarat.infra.settings.camera import CameraSettings, CameraSource
+from isyarat.infra.bus.sqlite import FileBus
 from isyarat.models.hand_model import hand_model_path
 from isyarat.producers.camera import run
 from isyarat.producers.camera.tracking import open_landmarker
+from isyarat.settings import Settings
+from isyarat.settings.camera import CameraSettings, CameraSource
 
 LOOPS = 8
 WEBCAM, FULL_HD = (640, 480), (1920, 1080)

@@ -16,8 +16,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from isyarat.infra.settings import Settings
 from isyarat.models.companies import Company, Linker, Title, load_companies, passages
+from isyarat.settings import Settings
 
 Finder = Callable[[str], Collection[str]]
 

@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 import openpyxl
 from dateutil import parser
 
-from isyarat.infra.files.headlines import read_headlines
+from isyarat.readers.headlines import read_headlines
 
 
 def write(path: Path, count: int) -> None:

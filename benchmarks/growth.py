@@ -10,8 +10,8 @@ from pathlib import Path
 
 from benchmarks.timing import cpu_seconds
 from isyarat.infra.local.stack import local_stack
-from isyarat.infra.settings import load_settings
 from isyarat.models.sign.synthesis import sample_signing
+from isyarat.settings import load_settings
 
 BASE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 

@@ -17,12 +17,12 @@ import msgspec
 from msgspec.structs import replace
 
 from isyarat.events import Headline, Mention, Sentiment, Tick, from_ms
-from isyarat.infra.files.headlines import read_headlines
-from isyarat.infra.settings import Settings
 from isyarat.models.companies import load_companies
 from isyarat.models.scorer import HeadlineScorer
 from isyarat.processors import market
 from isyarat.processors.stage import Batch, Received
+from isyarat.readers.headlines import read_headlines
+from isyarat.settings import Settings
 
 START = 1_800_000_000_000
 WEEK = 604_800_000

@@ -17,8 +17,6 @@ from symspellpy import SymSpell, Verbosity
 
 from isyarat.events import Event, Letter, Word, from_ms
 from isyarat.hands import HandFrame, Packer
-from isyarat.infra.files.landmarks import read_landmarks
-from isyarat.infra.settings.sign import SignSettings
 from isyarat.models.sign import SignModel
 from isyarat.models.sign.features import LETTERS
 from isyarat.models.sign.spelling import Speller
@@ -27,6 +25,8 @@ from isyarat.models.sign.words import read_words
 from isyarat.models.training.sign.data import gather, join
 from isyarat.processors.sign.stage import SignStage
 from isyarat.processors.stage import Batch, Received
+from isyarat.readers.landmarks import read_landmarks
+from isyarat.settings.sign import SignSettings
 
 SOURCES = {
     "ajustiago": ["ajustiago", "audry"],

@@ -13,9 +13,9 @@ from typing import Any
 
 from benchmarks.stream.inputs import Cameras, named
 from isyarat.events import decode
-from isyarat.infra.settings import Settings
 from isyarat.processors.sign import build
 from isyarat.processors.stage import Batch, Received, Stage
+from isyarat.settings import Settings
 
 PARTITIONS = 6
 

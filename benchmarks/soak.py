@@ -14,8 +14,8 @@ import psutil
 from benchmarks.stream import inputs
 from isyarat.infra.bus import Bus
 from isyarat.producers import samples
-from tests.chaos.cluster import Cluster
-from tests.chaos.load import Load
+from tests.system.chaos.cluster import Cluster
+from tests.system.chaos.load import Load
 
 ROLES = ("process market", "process sign", "consume redis", "serve")
 CAMERAS, HEADLINES = 20, 10

@@ -22,10 +22,10 @@ import uvloop
 
 from benchmarks.web_site import CAMERAS, WINDOWS, Site, full_site
 from isyarat.hands import Packer
-from isyarat.infra.connect import open_bus
+from isyarat.infra.bus.connect import open_bus
 from isyarat.models.sign.synthesis import sample_signing
-from tests.web.chromium import launcher
-from tests.web.results import headline, signal
+from tests.support.chromium import launcher
+from tests.support.results import headline, signal
 
 WATCH_PAGE = """() => {
   window.delays = [];

@@ -8,7 +8,7 @@ from statistics import median
 
 from benchmarks.web_site import COMPANY_WITHOUT_NEWS, Site, full_site
 from isyarat.events import derive_id
-from tests.web.results import headline, signal
+from tests.support.results import headline, signal
 
 CALLS = 21
 SHOWN = {

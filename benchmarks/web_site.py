@@ -13,15 +13,15 @@ from typing import NamedTuple
 import httpx
 import psutil
 
-from isyarat.consumers.web.tokens import Grant, Tokens
+from isyarat.consumers.web.auth.tokens import Grant, Tokens
 from isyarat.events import LABELS, Word
 from isyarat.infra.local.children import free_port
 from isyarat.infra.local.stack import local_stack
-from isyarat.infra.settings import Settings, load_settings
-from isyarat.infra.store import Store
+from isyarat.infra.redis.reader import Store
 from isyarat.models.companies import load_companies
-from tests.harness import eventually
-from tests.web.results import Results, ago, alert, headline, sign, signal
+from isyarat.settings import Settings, load_settings
+from tests.support.harness import eventually
+from tests.support.results import Results, ago, alert, headline, sign, signal
 
 # The usual amounts. All but the cameras are as much as Redis keeps by default.
 HEADLINES, ALERTS, CAMERAS, LONGEST_HISTORY = 50_000, 10_000, 500, 1_000

@@ -4,8 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from isyarat.consumers.classifier import Classifier, classify
-    from isyarat.consumers.subscriber import Subscriber, subscribe
+    from isyarat.client import Classifier, Subscriber, classify, subscribe
     from isyarat.errors import IsyaratError
     from isyarat.events import Alert, Clear, Edit, Headline, Letter, Sentiment, Sign, Signal, Word
 
@@ -15,10 +14,10 @@ __all__ = [
 ]  # fmt: skip
 
 _MODULES = {
-    "Classifier": "consumers.classifier",
-    "classify": "consumers.classifier",
-    "Subscriber": "consumers.subscriber",
-    "subscribe": "consumers.subscriber",
+    "Classifier": "client",
+    "classify": "client",
+    "Subscriber": "client",
+    "subscribe": "client",
     "IsyaratError": "errors",
 }
 

@@ -24,7 +24,7 @@ class HandFrame(NamedTuple):
 
 
 def pause(after: HandFrame, length_ms: int = 2_000) -> list[HandFrame]:
-    """Frames with no hand, to go between two takes. At its default length a pause ends a word."""
+    """Frames with no hand, to go between two clips. At its default length a pause ends a word."""
     return [after._replace(t_ms=after.t_ms + ms, points=None) for ms in range(RECORD_MS, length_ms + 1, RECORD_MS)]
 
 

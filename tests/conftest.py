@@ -58,7 +58,7 @@ def cli():
 def servers(tmp_path_factory):
     """One real Kafka and one real Redis for the whole run."""
     from isyarat.infra.local.stack import local_stack
-    from isyarat.infra.settings import load_settings
+    from isyarat.settings import load_settings
 
     env = {"ISYARAT_LOCAL_DATA_DIR": str(tmp_path_factory.mktemp("servers")), "ISYARAT_KAFKA_PARTITIONS": "1"}
     with local_stack(load_settings(None, env), temporary=True) as running:
@@ -68,7 +68,7 @@ def servers(tmp_path_factory):
 @pytest.fixture
 def stack(servers, isolated, monkeypatch, tmp_path):
     """Topics and Redis keys of this test's own on those servers. Commands that the test runs use them too."""
-    from tests.harness import Harness
+    from tests.support.harness import Harness
 
     prefix = f"t{uuid.uuid4().hex[:8]}"
     monkeypatch.setenv("ISYARAT_KAFKA_BROKERS", servers.kafka.address)

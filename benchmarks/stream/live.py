@@ -15,8 +15,8 @@ from benchmarks.stream.inputs import Pair
 from benchmarks.stream.rig import Rig, cpu_seconds
 from isyarat.events import Sentiment, decode, to_ms
 from isyarat.infra.local.stack import Stack
-from isyarat.infra.settings.core import RedisSettings
-from isyarat.infra.store import Store
+from isyarat.infra.redis.reader import Store
+from isyarat.settings.core import RedisSettings
 
 Figures = dict[str, float]
 WARM_UP_S = 5

@@ -12,11 +12,11 @@ import psutil
 from confluent_kafka import Producer
 
 from benchmarks.stream.inputs import Pair
-from isyarat.infra.kafka.admin import admin_client, ensure_topics
-from isyarat.infra.kafka.bus import KafkaBus
+from isyarat.infra.bus.kafka.admin import admin_client, ensure_topics
+from isyarat.infra.bus.kafka.bus import KafkaBus
 from isyarat.infra.local.children import free_port
 from isyarat.infra.local.stack import Stack
-from isyarat.infra.settings import load_settings
+from isyarat.settings import load_settings
 
 
 def cpu_seconds(process: psutil.Process) -> float:

@@ -11,7 +11,7 @@ from benchmarks.stream.rig import Rig, cpu_seconds, wait_until
 from benchmarks.stream.throughput import Rates
 from isyarat.events import Event, Letter, Mention, Probabilities, Sentiment, Word, derive_id, encode
 from isyarat.infra.local.stack import Stack
-from isyarat.infra.store import Store
+from isyarat.infra.redis.reader import Store
 
 _CAMERAS = 10_000
 _SUBJECTS = 900

@@ -8,8 +8,8 @@ from isyarat.cli.headline_input import add_files, chosen_files, read_all
 from isyarat.cli.output import Printer, add_format
 from isyarat.errors import IsyaratError
 from isyarat.events import WIB, from_ms
-from isyarat.infra.settings import Settings
 from isyarat.processors.market.backtest import Backtest, schedule
+from isyarat.settings import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

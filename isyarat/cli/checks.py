@@ -6,14 +6,14 @@ from typing import NamedTuple
 from redis import RedisError
 
 from isyarat.errors import IsyaratError
-from isyarat.infra.connect import running_stack
-from isyarat.infra.kafka.admin import admin_client, alter_command, differing_configs, missing_message, survey
-from isyarat.infra.kafka.client import despite_a_dead_broker
+from isyarat.infra.bus.connect import running_stack
+from isyarat.infra.bus.kafka.admin import admin_client, alter_command, differing_configs, missing_message, survey
+from isyarat.infra.bus.kafka.client import despite_a_dead_broker
 from isyarat.infra.local.kafka_server import find_java
 from isyarat.infra.local.redis_server import find_redis
-from isyarat.infra.monitor import probe
-from isyarat.infra.settings import Settings
-from isyarat.infra.store import Store
+from isyarat.infra.redis.reader import Store
+from isyarat.infra.runtime.monitor import probe
+from isyarat.settings import Settings
 
 
 class Finding(NamedTuple):
@@ -94,11 +94,11 @@ def cameras(settings: Settings) -> Iterator[Finding]:
         # A webcam has one reader at a time, and the running role reports on its cameras below.
         yield Finding("in use by `up`" if settings.camera.sources else "none is named")
         return
-    from isyarat.producers.camera.worker import Worker
+    from isyarat.producers.camera.worker import CameraWorker
 
     for source in settings.camera.sources:
         try:
-            with Worker(settings) as worker:
+            with CameraWorker(settings) as worker:
                 frame = next(worker.watch(source)).frame
         except (IsyaratError, StopIteration) as error:
             yield Finding(f"{source.name}: {error}", "check its power and cable, and its entry in `camera.sources`")
@@ -107,7 +107,7 @@ def cameras(settings: Settings) -> Iterator[Finding]:
 
 
 def web(settings: Settings) -> Iterator[Finding]:
-    from isyarat.consumers.web import links
+    from isyarat.consumers.web.auth.tokens import links
 
     links(settings)
     yield Finding(f"pages are served at {settings.web.url}")

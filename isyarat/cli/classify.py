@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from isyarat.cli.arguments import count
 from isyarat.cli.headline_input import add_files, chosen_files, read_batches
 from isyarat.cli.output import Printer, add_format
-from isyarat.infra.settings import Settings
+from isyarat.settings import Settings
 
 # Enough for the model to find titles of like length, and few enough for the first results to come soon.
 _CHUNK = 1_024

@@ -3,9 +3,9 @@
 import argparse
 
 from isyarat.consumers import redis_writer
-from isyarat.infra.connect import locate, open_bus
-from isyarat.infra.role import run_role
-from isyarat.infra.settings import Settings
+from isyarat.infra.bus.connect import locate, open_bus
+from isyarat.infra.runtime.role import run_role
+from isyarat.settings import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

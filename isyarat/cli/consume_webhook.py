@@ -3,7 +3,7 @@
 import argparse
 import logging
 
-from isyarat.infra.settings import Settings
+from isyarat.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, settings: Settings) -> int:
     from isyarat.consumers import delivery
-    from isyarat.infra.role import run_role
+    from isyarat.infra.runtime.role import run_role
 
     if not args.test:
         run_role(args.command, settings, delivery.run)

@@ -10,9 +10,9 @@ from isyarat.consumers.reading import fresh_events
 from isyarat.errors import IsyaratError
 from isyarat.events import TOPIC_TYPES, DeadLetter, UndecodableError, decode
 from isyarat.infra.bus import Bus, wire
-from isyarat.infra.connect import locate, open_bus
-from isyarat.infra.logs import printable
-from isyarat.infra.settings import Settings
+from isyarat.infra.bus.connect import locate, open_bus
+from isyarat.infra.runtime.logs import printable
+from isyarat.settings import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

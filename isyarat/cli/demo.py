@@ -10,17 +10,17 @@ from pathlib import Path
 
 from isyarat.cli import arguments, live, system
 from isyarat.cli.output import Printer
-from isyarat.consumers.web.tokens import Grant, Tokens, links
+from isyarat.consumers.web.auth.tokens import Grant, Tokens, links
 from isyarat.errors import IsyaratError
 from isyarat.events import Word
-from isyarat.infra.connect import open_bus
+from isyarat.infra.bus.connect import open_bus
 from isyarat.infra.local.children import free_port
 from isyarat.infra.local.parts import RoleThread
 from isyarat.infra.local.stack import local_stack
-from isyarat.infra.role import stop_on_signals
-from isyarat.infra.settings import ENV_PREFIX, Settings, load_settings
-from isyarat.infra.store import Store
+from isyarat.infra.redis.reader import Store
+from isyarat.infra.runtime.role import stop_on_signals
 from isyarat.producers import samples
+from isyarat.settings import ENV_PREFIX, Settings, load_settings
 
 log = logging.getLogger(__name__)
 

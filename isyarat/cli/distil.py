@@ -6,9 +6,9 @@ from pathlib import Path
 from isyarat.cli import training_options as options
 from isyarat.cli.training_options import DEFAULT
 from isyarat.errors import needs_extra
-from isyarat.infra.settings import Settings
 from isyarat.models.training.sentiment.labelled import read_labelled, read_unlabelled
 from isyarat.models.training.sentiment.recipe import STUDENT_SCHEDULE, Student
+from isyarat.settings import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,9 +4,9 @@ import argparse
 
 from isyarat.cli.checks import CHECKS, Finding
 from isyarat.errors import IsyaratError
-from isyarat.infra.connect import running_stack, with_addresses
-from isyarat.infra.logs import printable, scrub
-from isyarat.infra.settings import Settings
+from isyarat.infra.bus.connect import running_stack, with_addresses
+from isyarat.infra.runtime.logs import printable, scrub
+from isyarat.settings import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

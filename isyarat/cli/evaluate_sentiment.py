@@ -7,11 +7,11 @@ from pathlib import Path
 from isyarat.cli.output import Printer, add_format
 from isyarat.cli.training_options import print_figures
 from isyarat.events import LABELS
-from isyarat.infra.settings import Settings
 from isyarat.models.sentiment import BUNDLED, SentimentModel
 from isyarat.models.training.report import plot_confusion
 from isyarat.models.training.sentiment import evaluate
 from isyarat.models.training.sentiment.labelled import count_trained_on, read_labelled
+from isyarat.settings import Settings
 
 log = logging.getLogger(__name__)
 

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from isyarat.cli import sign_data
 from isyarat.errors import needs_extra
-from isyarat.infra.settings import Settings
 from isyarat.models.sign import SignModel
 from isyarat.models.sign.features import CLASSES
 from isyarat.models.sign.model import BUNDLED
 from isyarat.models.training import report
 from isyarat.models.training.sign.evaluate import by_letter, by_source
+from isyarat.settings import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import get_args
 
 from isyarat.errors import needs_extra
-from isyarat.infra.settings import Settings
 from isyarat.models.sentiment.cleaning import Cleaning
 from isyarat.models.sentiment.folder import Precision
 from isyarat.models.training.sentiment.labelled import read_labelled
+from isyarat.settings import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

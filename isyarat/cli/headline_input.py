@@ -7,8 +7,8 @@ from pathlib import Path
 
 from isyarat.errors import IsyaratError
 from isyarat.events import Headline
-from isyarat.infra.files.headlines import read_headlines
-from isyarat.infra.files.streams import is_live, name_of, with_pauses
+from isyarat.readers.headlines import read_headlines
+from isyarat.readers.streams import is_live, name_of, with_pauses
 
 log = logging.getLogger(__name__)
 

@@ -3,10 +3,10 @@
 import argparse
 import re
 
-from isyarat.consumers.web.tokens import CAMERA_ROLES, ROLES, Grant, Tokens, links
+from isyarat.consumers.web.auth.tokens import CAMERA_ROLES, ROLES, Grant, Tokens, links
 from isyarat.errors import IsyaratError
 from isyarat.events import CAMERA_NAME, NAME_RULE
-from isyarat.infra.settings import Settings
+from isyarat.settings import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -12,8 +12,8 @@ from rich.text import Text
 from isyarat.cli.output import MARKS, describe_tickers
 from isyarat.events import WIB, Alert, Event, Sentiment, Word
 from isyarat.infra.local.supervisor import Supervisor
-from isyarat.infra.logs import printable
-from isyarat.infra.store import Store
+from isyarat.infra.redis.reader import Store
+from isyarat.infra.runtime.logs import printable
 
 Show = Callable[[Sequence[Event]], None]
 

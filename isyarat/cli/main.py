@@ -82,8 +82,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8")
     try:
         args = build_parser(argv).parse_args(argv or ["--help"])
-        from isyarat.infra.logs import configure_logging
-        from isyarat.infra.settings import Settings, find_file, load_settings
+        from isyarat.infra.runtime.logs import configure_logging
+        from isyarat.settings import Settings, find_file, load_settings
 
         args.config = find_file(args.config)
         settings = Settings() if args.own_settings else load_settings(args.config)
@@ -95,7 +95,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (IsyaratError, OSError) as error:
-        from isyarat.infra.logs import printable, scrub
+        from isyarat.infra.runtime.logs import printable, scrub
 
         named = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
         print(f"isyarat: {printable(scrub(named or str(error)), keep_lines=True)}", file=sys.stderr)

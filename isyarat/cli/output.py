@@ -25,9 +25,9 @@ from isyarat.events import (
     Word,
     encode,
 )
-from isyarat.infra.logs import printable
+from isyarat.infra.runtime.logs import printable
 
-Row = Mapping[str, Any]
+OutputRow = Mapping[str, Any]
 
 MARKS = {"positive": "▲", "neutral": "●", "negative": "▼"}
 
@@ -82,7 +82,7 @@ class Printer:
         self._csv = csv.writer(sys.stdout)
         self._on_terminal = sys.stdout.isatty()
 
-    def write(self, items: Iterable[Event | Row]) -> None:
+    def write(self, items: Iterable[Event | OutputRow]) -> None:
         if self._form == "jsonl":
             sys.stdout.buffer.write(b"".join(encode(item) + b"\n" for item in items))
             sys.stdout.buffer.flush()
@@ -93,7 +93,7 @@ class Printer:
             self._started = True
         sys.stdout.flush()
 
-    def _csv_row(self, item: Event | Row) -> None:
+    def _csv_row(self, item: Event | OutputRow) -> None:
         row = to_row(item) if isinstance(item, Event) else item
         if self._on_terminal:
             row = {name: printable(value) if isinstance(value, str) else value for name, value in row.items()}
@@ -101,9 +101,9 @@ class Printer:
             self._csv.writerow(row)
         self._csv.writerow(map(_csv_cell, row.values()))
 
-    def _table_row(self, item: Event | Row) -> None:
+    def _table_row(self, item: Event | OutputRow) -> None:
         if isinstance(item, Event):
-            row: Row = to_row(item)
+            row: OutputRow = to_row(item)
             if isinstance(item, Sentiment):
                 row = {**row, "tickers": describe_tickers(item)}
             widths = {name: width for name, width in _WIDTHS.items() if name in row}

@@ -4,9 +4,9 @@ import argparse
 from functools import partial
 
 from isyarat.errors import IsyaratError
-from isyarat.infra.connect import locate
-from isyarat.infra.role import run_role
-from isyarat.infra.settings import Settings
+from isyarat.infra.bus.connect import locate
+from isyarat.infra.runtime.role import run_role
+from isyarat.settings import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,6 +16,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, settings: Settings) -> None:
     if not locate(settings).kafka.brokers:
         raise IsyaratError("`up --no-kafka` runs its own stages; more workers need Kafka")
-    from isyarat.processors import faust_host
+    from isyarat.processors.hosts import faust
 
-    run_role(args.command, settings, partial(faust_host.run, args.command.split()[1]))
+    run_role(args.command, settings, partial(faust.run, args.command.split()[1]))

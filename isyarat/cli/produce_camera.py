@@ -5,10 +5,10 @@ import argparse
 from msgspec.structs import replace
 
 from isyarat.errors import IsyaratError
-from isyarat.infra.role import run_role
-from isyarat.infra.settings import Settings
+from isyarat.infra.runtime.role import run_role
 from isyarat.producers import camera
 from isyarat.producers.camera.sources import parse_sources
+from isyarat.settings import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

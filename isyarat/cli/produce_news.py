@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from isyarat.cli.output import Printer, add_format
 from isyarat.errors import IsyaratError
-from isyarat.infra.settings import Settings
+from isyarat.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, settings: Settings) -> int | None:
-    from isyarat.infra.role import run_role
+    from isyarat.infra.runtime.role import run_role
     from isyarat.producers import news
 
     try:

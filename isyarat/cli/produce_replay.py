@@ -8,8 +8,8 @@ from contextlib import closing
 from isyarat.cli.headline_input import add_files, chosen_files, read_batches
 from isyarat.errors import IsyaratError
 from isyarat.events import CAMERA_NAME, NAME_RULE
-from isyarat.infra.files.streams import name_of
-from isyarat.infra.settings import Settings
+from isyarat.readers.streams import name_of
+from isyarat.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, settings: Settings) -> None:
-    from isyarat.infra.connect import locate, open_bus
+    from isyarat.infra.bus.connect import locate, open_bus
     from isyarat.producers.replay import camera_name, holds_landmarks, replay_headlines, replay_landmarks
 
     if args.speed is not None and not args.speed >= 0.001:
@@ -37,7 +37,7 @@ def run(args: argparse.Namespace, settings: Settings) -> None:
         raise IsyaratError(f"--camera takes {NAME_RULE}")
     paths, settings = chosen_files(args), locate(settings)
     if settings.kafka.brokers:
-        from isyarat.infra.kafka.admin import ensure_topics
+        from isyarat.infra.bus.kafka.admin import ensure_topics
 
         ensure_topics(settings)
     with closing(open_bus(settings).publisher()) as publisher:

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from isyarat.errors import IsyaratError
 from isyarat.events import CAMERA_NAME, NAME_RULE
-from isyarat.infra.settings import Settings
 from isyarat.models.sign.features import CLASSES, NO_LETTER_LABEL
 from isyarat.producers.camera.jobs import Sighting
-from isyarat.producers.camera.lesson import Lesson
 from isyarat.producers.camera.recording import Recording
+from isyarat.producers.camera.recording_session import RecordingSession
 from isyarat.producers.camera.sources import parse_sources
-from isyarat.producers.camera.worker import SourceError, Worker
+from isyarat.producers.camera.worker import CameraWorker, SourceError
+from isyarat.settings import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,17 +38,17 @@ def run(args: argparse.Namespace, settings: Settings) -> None:
     known = settings.camera.sources
     (source,) = known[:1] if known and not args.camera else parse_sources([args.camera or "0"], known)
     recording = Recording(args.file, source.name, args.signer)
-    lesson = Lesson(labels, args.seconds, recording)
+    session = RecordingSession(labels, args.seconds, recording)
     try:
-        with Worker(settings) as worker:
-            sightings = _prompted(lesson, worker.watch(source, pictures=not args.no_window))
+        with CameraWorker(settings) as worker:
+            sightings = _prompted(session, worker.watch(source, pictures=not args.no_window))
             if args.no_window:
                 for _ in sightings:
                     pass
             else:
-                from isyarat.producers.camera.screens import show_lesson
+                from isyarat.producers.camera.screens import show_session
 
-                show_lesson(lesson, sightings, live=source.file is None)
+                show_session(session, sightings, live=source.file is None)
     except SourceError as error:
         raise IsyaratError(f"{source.file or f'camera {source.name}'} {error}") from error
     finally:
@@ -68,15 +68,15 @@ def _labels(text: str | None) -> list[str]:
     return re.findall(rf"\b{NO_LETTER_LABEL}\b|[A-Z]", text.upper())
 
 
-def _prompted(lesson: Lesson, sightings: Iterator[Sighting]) -> Iterator[Sighting]:
+def _prompted(session: RecordingSession, sightings: Iterator[Sighting]) -> Iterator[Sighting]:
     said = None
     for sighting in sightings:
-        lesson.see(sighting.frame)
-        if lesson.label is None:
+        session.see(sighting.frame)
+        if session.label is None:
             return
-        if (stage := (lesson.step, bool(lesson.rows))) != said:
+        if (stage := (session.step, bool(session.rows))) != said:
             said = stage
-            _say("  recording" if lesson.rows else f"{lesson.step + 1}/{len(lesson.labels)}  {lesson.prompt}")
+            _say("  recording" if session.rows else f"{session.step + 1}/{len(session.labels)}  {session.prompt}")
         yield sighting
 
 

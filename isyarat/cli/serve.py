@@ -5,12 +5,11 @@ import logging
 
 from msgspec.structs import replace
 
-from isyarat.cli import arguments
-from isyarat.consumers import web
-from isyarat.consumers.web.tokens import Tokens
+from isyarat.cli import arguments, web_role
+from isyarat.consumers.web.auth.tokens import Tokens
 from isyarat.errors import IsyaratError
-from isyarat.infra.role import run_role
-from isyarat.infra.settings import Settings
+from isyarat.infra.runtime.role import run_role
+from isyarat.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -29,4 +28,4 @@ def run(args: argparse.Namespace, settings: Settings) -> None:
     Tokens(settings)
     # Logs are kept and passed on, so no token goes into one.
     log.info("`isyarat link`, run with the same settings, prints the pages' links with their tokens")
-    run_role(args.command, settings, web.run)
+    run_role(args.command, settings, web_role.run)

@@ -10,10 +10,10 @@ import numpy as np
 
 from isyarat.cli.output import Printer, add_format
 from isyarat.errors import IsyaratError, needs_extra
-from isyarat.infra.files.landmarks import read_landmarks
-from isyarat.infra.settings import Settings
 from isyarat.models.training.sign.data import Hands, gather, join, source_name
 from isyarat.models.training.sign.evaluate import Line
+from isyarat.readers.landmarks import read_landmarks
+from isyarat.settings import Settings
 
 log = logging.getLogger(__name__)
 

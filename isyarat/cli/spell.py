@@ -15,11 +15,11 @@ from isyarat.cli.output import Printer, add_format
 from isyarat.errors import IsyaratError
 from isyarat.events import Event, Tick, from_ms, to_ms
 from isyarat.hands import Packer
-from isyarat.infra.settings import Settings
 from isyarat.models.sign import SignModel
 from isyarat.processors import sign
 from isyarat.processors.stage import Batch, Received, Stage
-from isyarat.producers.camera.takes import Reader, Take, find_takes
+from isyarat.producers.camera.clips import Clip, Reader, find_clips
+from isyarat.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -40,10 +40,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, settings: Settings) -> None:
     if args.model:
         settings = replace(settings, sign=replace(settings.sign, model=args.model))
-    takes = find_takes(args.sources, settings)
+    clips = find_clips(args.sources, settings)
     stop = threading.Event()
-    if takes[0].is_camera:
-        from isyarat.infra.role import stop_on_signals
+    if clips[0].is_camera:
+        from isyarat.infra.runtime.role import stop_on_signals
 
         # Ctrl-C is how a live camera ends, and its last word must still be closed.
         stop = stop_on_signals()
@@ -56,11 +56,11 @@ def run(args: argparse.Namespace, settings: Settings) -> None:
             screen = stack.enter_context(closing(SpellingScreen(SignModel.from_settings(settings), stop)))
         reader = stack.enter_context(closing(Reader(settings, stop, screen.show if screen else None)))
         if args.frames:
-            for rows in _letters(takes, reader, SignModel.from_settings(settings)):
+            for rows in _letters(clips, reader, SignModel.from_settings(settings)):
                 printer.write(rows)
         else:
             stage = sign.build(settings)
-            for events in (events for take in takes if not stop.is_set() for events in _signs(take, reader, stage)):
+            for events in (events for clip in clips if not stop.is_set() for events in _signs(clip, reader, stage)):
                 printer.write(events)
                 if screen:
                     screen.note(events)
@@ -68,11 +68,11 @@ def run(args: argparse.Namespace, settings: Settings) -> None:
             screen.linger()
 
 
-def _letters(takes: list[Take], reader: Reader, model: SignModel) -> Iterator[list[dict[str, Any]]]:
-    named = len(takes) > 1 or bool(takes[0].photos)
-    timed = any(not (take.photos or take.is_table) for take in takes)
-    for take in takes:
-        for batch in reader.frames(take):
+def _letters(clips: list[Clip], reader: Reader, model: SignModel) -> Iterator[list[dict[str, Any]]]:
+    named = len(clips) > 1 or bool(clips[0].photos)
+    timed = any(not (clip.photos or clip.is_table) for clip in clips)
+    for clip in clips:
+        for batch in reader.frames(clip):
             yield [
                 {"letter": letter, "confidence": round(confidence, 3)}
                 | ({"t_ms": frame.t_ms} if timed else {})
@@ -83,10 +83,10 @@ def _letters(takes: list[Take], reader: Reader, model: SignModel) -> Iterator[li
             ]
 
 
-def _signs(take: Take, reader: Reader, stage: Stage[Any, Any]) -> Iterator[Sequence[Event]]:
+def _signs(clip: Clip, reader: Reader, stage: Stage[Any, Any]) -> Iterator[Sequence[Event]]:
     def now() -> datetime:
         # A recording has no date, and a fixed one gives it the same ids on every run.
-        return datetime.now(UTC) if take.is_camera else from_ms(0)
+        return datetime.now(UTC) if clip.is_camera else from_ms(0)
 
     def step(records: Sequence[Event]) -> Sequence[Event]:
         at, due = to_ms(now()), stage.deadline(state)
@@ -94,16 +94,16 @@ def _signs(take: Take, reader: Reader, stage: Stage[Any, Any]) -> Iterator[Seque
             records = [*records, Tick()]
         return stage.step([Batch([Received(record, at) for record in records], state)]) if records else []
 
-    state, packer, hands = stage.state_type(), Packer(take.source.name, now()), False
+    state, packer, hands = stage.state_type(), Packer(clip.source.name, now()), False
     try:
-        for frames in reader.sequence(take):
+        for frames in reader.sequence(clip):
             hands = hands or any(frame.points is not None for frame in frames)
             yield step([record for frame in frames for record in packer.add(frame)])
     except IsyaratError:
         # A camera that vanishes still gets its word closed. A file that is wrong halfway must not give half a word.
-        if take.is_camera:
+        if clip.is_camera:
             yield step([packer.close()])
         raise
     yield step([packer.close()])
     if not hands:
-        log.warning("%s: no hand was seen", take.name)
+        log.warning("%s: no hand was seen", clip.name)

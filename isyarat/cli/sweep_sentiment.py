@@ -5,9 +5,9 @@ import argparse
 from isyarat.cli import training_options as options
 from isyarat.cli.output import Printer
 from isyarat.errors import needs_extra
-from isyarat.infra.settings import Settings
 from isyarat.models.training.sentiment.labelled import read_labelled
 from isyarat.models.training.sentiment.recipe import PAPER_LEARNING_RATES, PAPER_TEST_SHARES, Schedule
+from isyarat.settings import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from isyarat.cli import sign_data
 from isyarat.cli.arguments import count
 from isyarat.errors import needs_extra
-from isyarat.infra.settings import Settings
+from isyarat.settings import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

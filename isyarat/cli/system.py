@@ -8,14 +8,14 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import TextIO
 
-from isyarat.infra import health
 from isyarat.infra.bus import Bus
 from isyarat.infra.local.parts import LocalServer, Part, RoleProcess, RoleThread
 from isyarat.infra.local.stack import Stack
 from isyarat.infra.local.supervisor import Supervisor
-from isyarat.infra.monitor import serving_monitor
-from isyarat.infra.role import Work
-from isyarat.infra.settings import Settings
+from isyarat.infra.runtime import health
+from isyarat.infra.runtime.monitor import serving_monitor
+from isyarat.infra.runtime.role import Work
+from isyarat.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -23,11 +23,11 @@ log = logging.getLogger(__name__)
 _MODULES = {
     "produce news": "isyarat.producers.news",
     "produce camera": "isyarat.producers.camera",
-    "process market": "isyarat.processors.local_host",
-    "process sign": "isyarat.processors.local_host",
+    "process market": "isyarat.processors.hosts.local",
+    "process sign": "isyarat.processors.hosts.local",
     "consume redis": "isyarat.consumers.redis_writer",
     "consume webhook": "isyarat.consumers.delivery",
-    "serve": "isyarat.consumers.web",
+    "serve": "isyarat.cli.web_role",
 }
 CORE_ROLES = ("process market", "process sign", "consume redis", "serve")
 

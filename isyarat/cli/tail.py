@@ -11,9 +11,9 @@ from isyarat.cli.output import Printer, add_format
 from isyarat.consumers.reading import fresh_events, keep_polling
 from isyarat.errors import IsyaratError
 from isyarat.events import TOPIC_TYPES
-from isyarat.infra.connect import locate, open_bus
-from isyarat.infra.role import stop_on_signals
-from isyarat.infra.settings import Settings
+from isyarat.infra.bus.connect import locate, open_bus
+from isyarat.infra.runtime.role import stop_on_signals
+from isyarat.settings import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

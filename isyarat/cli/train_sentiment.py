@@ -4,9 +4,9 @@ import argparse
 
 from isyarat.cli import training_options as options
 from isyarat.errors import needs_extra
-from isyarat.infra.settings import Settings
 from isyarat.models.training.sentiment.labelled import read_labelled
 from isyarat.models.training.sentiment.recipe import Schedule
+from isyarat.settings import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,10 +7,10 @@ from pathlib import Path
 from isyarat.cli import sign_data
 from isyarat.cli.arguments import count
 from isyarat.errors import IsyaratError, needs_extra
-from isyarat.infra.settings import Settings
 from isyarat.models.sign import SignModel
 from isyarat.models.sign.model import BUNDLED
 from isyarat.models.training.sign.evaluate import figures
+from isyarat.settings import Settings
 
 log = logging.getLogger(__name__)
 

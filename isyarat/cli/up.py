@@ -8,14 +8,14 @@ import sys
 from redis import RedisError
 
 from isyarat.cli import live, system
-from isyarat.consumers.web import links
+from isyarat.consumers.web.auth.tokens import links
 from isyarat.errors import IsyaratError
-from isyarat.infra.connect import open_bus
-from isyarat.infra.hangs import restart_if_hung
+from isyarat.infra.bus.connect import open_bus
 from isyarat.infra.local.stack import local_stack
-from isyarat.infra.role import stop_on_signals
-from isyarat.infra.settings import Settings
-from isyarat.infra.store import Store
+from isyarat.infra.redis.reader import Store
+from isyarat.infra.runtime.hangs import restart_if_hung
+from isyarat.infra.runtime.role import stop_on_signals
+from isyarat.settings import Settings
 
 log = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ from typing import Any, get_args
 import msgspec
 
 from isyarat.events import TOPIC_TYPES, Tick
-from isyarat.infra.settings import Settings
-from isyarat.infra.topics import topics
+from isyarat.settings import Settings
+from isyarat.topology import topics
 
 _KEYS = {
     "headlines": "the headline's id",

@@ -13,11 +13,11 @@ from redis import RedisError
 
 from isyarat.errors import IsyaratError
 from isyarat.events import TICK_KEY, Sentiment, UndecodableError, decode, encode, to_ms
-from isyarat.infra import health, metrics
 from isyarat.infra.bus import Bus, BusTimeoutError, Partition, Publisher, Record, rewritten
-from isyarat.infra.settings import Settings
-from isyarat.infra.store import LAYOUT, STREAMS, Store, check_layout
-from isyarat.infra.topics import HOUR_MS
+from isyarat.infra.redis.reader import LAYOUT, STREAMS, Store, check_layout
+from isyarat.infra.runtime import health, metrics
+from isyarat.settings import Settings
+from isyarat.topology import HOUR_MS
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ _STALL_S = 60
 class Writer:
     def __init__(self, settings: Settings, store: Store, dead_letters: Publisher) -> None:
         self._store, self._dead_letters = store, dead_letters
-        self._script = store.redis.register_script(files(__package__).joinpath("redis_writer.lua").read_text())
+        self._script = store.redis.register_script(files("isyarat.infra.redis").joinpath("write.lua").read_text())
         self._job = {
             "prefix": store.prefix,
             "layout": LAYOUT,

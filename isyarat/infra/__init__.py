@@ -1,1 +1,1 @@
-"""What every role shares: settings, connections, file readers and the local stack."""
+"""What every role shares: the bus, Redis, the runtime and the local stack."""

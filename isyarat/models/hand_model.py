@@ -9,8 +9,8 @@ import zipfile
 from pathlib import Path
 
 from isyarat.errors import IsyaratError
-from isyarat.infra.logs import scrub
-from isyarat.infra.settings import Settings
+from isyarat.infra.runtime.logs import scrub
+from isyarat.settings import Settings
 
 log = logging.getLogger(__name__)
 

@@ -7,9 +7,9 @@ from msgspec.structs import asdict
 
 from isyarat.events import LABELS, Headline, Mention, Probabilities, Sentiment
 from isyarat.identity import headline_id
-from isyarat.infra.settings import Settings
 from isyarat.models.companies import Linker, Title, load_companies, passages
 from isyarat.models.sentiment import SentimentModel
+from isyarat.settings import Settings
 
 
 class HeadlineScorer:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from isyarat.events import Event, Headline, from_ms
-from isyarat.infra.settings import Settings
 from isyarat.models.scorer import HeadlineScorer
 from isyarat.processors.stage import Batch, NoState, Stage
+from isyarat.settings import Settings
 
 
 class ScoreStage:

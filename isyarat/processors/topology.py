@@ -3,9 +3,9 @@
 import importlib
 from typing import Any, NamedTuple
 
-from isyarat.infra.settings import Settings
-from isyarat.infra.topics import STATE_PREFIX
 from isyarat.processors.stage import Stage
+from isyarat.settings import Settings
+from isyarat.topology import STATE_PREFIX
 
 
 class Route(NamedTuple):

@@ -17,13 +17,13 @@ from typing import Any
 from prometheus_client import Histogram
 
 from isyarat.events import TICK_KEY, DeadLetter, Tick, derive_id, encode
-from isyarat.infra import health, metrics
 from isyarat.infra.bus import Bus, BusError, BusTimeoutError, Partition, Record, rewritten
-from isyarat.infra.settings import Settings
+from isyarat.infra.runtime import health, metrics
 from isyarat.processors import snapshots
 from isyarat.processors.apply import apply
 from isyarat.processors.snapshots import Position
 from isyarat.processors.topology import PIPELINES
+from isyarat.settings import Settings
 
 log = logging.getLogger(__name__)
 

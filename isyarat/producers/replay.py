@@ -14,8 +14,8 @@ from isyarat.errors import IsyaratError
 from isyarat.events import Headline
 from isyarat.identity import headline_id
 from isyarat.infra.bus import Publisher
-from isyarat.infra.files.tables import read_rows
 from isyarat.producers.sending import send_surely
+from isyarat.readers.tables import read_rows
 
 
 class Pace:
@@ -74,7 +74,7 @@ def camera_name(path: Path) -> str:
 def replay_landmarks(path: Path, camera: str, publisher: Publisher, *, speed: float | None = None) -> int:
     """Returns the number of frames, once the broker holds them."""
     from isyarat.hands import Packer
-    from isyarat.infra.files.landmarks import read_sequence
+    from isyarat.readers.landmarks import read_sequence
 
     pace, packer = Pace(speed), Packer(camera, datetime.now(UTC))
     frames = 0

@@ -13,8 +13,8 @@ from isyarat.events import Command, Event, Headline, derive_id
 from isyarat.hands import HandFrame, Packer
 from isyarat.identity import headline_id
 from isyarat.infra.bus import Bus
-from isyarat.infra.settings import Settings
 from isyarat.models.sign.synthesis import sample_signing
+from isyarat.settings import Settings
 
 NAME = "samples"
 

@@ -4,8 +4,8 @@ import threading
 from collections.abc import Sequence
 
 from isyarat.events import Event
-from isyarat.infra import health
 from isyarat.infra.bus import BusError, BusTimeoutError, Publisher
+from isyarat.infra.runtime import health
 
 _PART = "sending"
 _RETRY_S = 1

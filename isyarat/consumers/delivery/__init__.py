@@ -4,7 +4,7 @@ import logging
 import threading
 from datetime import UTC, datetime, timedelta
 
-from isyarat.consumers.delivery.courier import Courier
+from isyarat.consumers.delivery.dispatcher import Dispatcher
 from isyarat.consumers.delivery.endpoint import Endpoint
 from isyarat.consumers.delivery.telegram import TelegramChat
 from isyarat.consumers.delivery.webhook import SignedWebhook
@@ -12,15 +12,15 @@ from isyarat.errors import IsyaratError
 from isyarat.events import Alert, Evidence, derive_id
 from isyarat.infra.bus import Bus
 from isyarat.infra.http import HttpError
-from isyarat.infra.settings import Settings
-from isyarat.infra.settings.delivery import DeliverySettings
-from isyarat.infra.threads import run_threads
+from isyarat.infra.runtime.threads import run_threads
+from isyarat.settings import Settings
+from isyarat.settings.delivery import DeliverySettings
 
 log = logging.getLogger(__name__)
 
 
 def run(settings: Settings, bus: Bus, stop: threading.Event) -> None:
-    loops = {endpoint.label: Courier(endpoint, settings, bus).run for endpoint in endpoints(settings.delivery)}
+    loops = {endpoint.label: Dispatcher(endpoint, settings, bus).run for endpoint in endpoints(settings.delivery)}
     log.info("delivering alerts to %s", ", ".join(loops))
     # Long enough for most requests in flight to be answered and noted, so that a restart does not repeat them.
     run_threads(loops, stop, grace_s=5)

@@ -8,9 +8,9 @@ import msgspec
 from isyarat.consumers.delivery.endpoint import LATE, MAX_ANSWER_BYTES, RejectedError
 from isyarat.events import WIB, Alert, Evidence, derive_id, encode
 from isyarat.infra.http import HttpError, request
-from isyarat.infra.logs import printable
-from isyarat.infra.settings.delivery import DeliverySettings
+from isyarat.infra.runtime.logs import printable
 from isyarat.infra.urls import is_web_url
+from isyarat.settings.delivery import DeliverySettings
 
 # With the lengths below, a message stays under Telegram's 4,096 units even if every character takes two.
 _HEADLINES = 5

@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 from isyarat.consumers.delivery.endpoint import LATE, MAX_ANSWER_BYTES, RejectedError
 from isyarat.events import Alert, derive_id, encode
 from isyarat.infra.http import HttpError, request
-from isyarat.infra.settings.delivery import Webhook
+from isyarat.settings.delivery import Webhook
 
 
 def signature(key: bytes, message_id: str, timestamp: str, body: bytes) -> str:

@@ -17,20 +17,20 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from isyarat.consumers import asyncapi
-from isyarat.consumers.web import cameras_api, market_api, openapi, sse
-from isyarat.consumers.web.endpoints import PREFIX, Call
-from isyarat.consumers.web.guard import Guard
-from isyarat.consumers.web.kiosk import serve_kiosk
+from isyarat.consumers.web.api import cameras, market, openapi, sse
+from isyarat.consumers.web.api.endpoints import PREFIX, Call
+from isyarat.consumers.web.auth.guard import Guard
+from isyarat.consumers.web.kiosk.websocket import serve_kiosk
 from isyarat.consumers.web.pages import PAGES
 from isyarat.consumers.web.services import Services
 from isyarat.errors import IsyaratError
-from isyarat.infra import health
-from isyarat.infra.settings.web import is_loopback
+from isyarat.infra.runtime import health
+from isyarat.settings.web import is_loopback
 
 log = logging.getLogger(__name__)
 
 STATIC = Path(__file__).with_name("static")
-ENDPOINTS = [*market_api.api, *sse.api, *cameras_api.api]
+ENDPOINTS = [*market.api, *sse.api, *cameras.api]
 
 
 def create_app(services: Services) -> ASGIApp:

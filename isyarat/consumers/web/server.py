@@ -13,13 +13,13 @@ import uvicorn
 import uvloop
 
 from isyarat.consumers.web.app import create_app
-from isyarat.consumers.web.services import Services
+from isyarat.consumers.web.services import Producer, Services
 from isyarat.consumers.web.tasks import first_to_finish
 from isyarat.errors import IsyaratError
-from isyarat.infra import health
 from isyarat.infra.bus import Bus
-from isyarat.infra.settings import Settings
-from isyarat.infra.settings.web import WebSettings, is_loopback
+from isyarat.infra.runtime import health
+from isyarat.settings import Settings
+from isyarat.settings.web import WebSettings, is_loopback
 
 log = logging.getLogger(__name__)
 
@@ -29,9 +29,9 @@ _STALL_S = 30
 _UNREAD_S = 60
 
 
-def serve(settings: Settings, bus: Bus, stop: threading.Event) -> None:
+def serve(settings: Settings, bus: Bus, producer: Producer, stop: threading.Event) -> None:
     web = settings.web
-    services = Services(settings, bus)
+    services = Services(settings, bus, producer)
     config = uvicorn.Config(
         create_app(services),
         # Of Uvicorn's two parsers, only this one limits the size of headers.
@@ -84,7 +84,7 @@ def _allow_files(wanted: int) -> None:
 
 
 async def _answer(server: uvicorn.Server, listener: socket.socket, services: Services, stop: threading.Event) -> None:
-    await services.hub.tried.wait()
+    await services.broadcaster.tried.wait()
     # Uvicorn's own `serve` would take over the signals, which belong to whoever runs this role.
     server.lifespan = server.config.lifespan_class(server.config)
     await server.startup([listener])
@@ -95,5 +95,5 @@ async def _answer(server: uvicorn.Server, listener: socket.socket, services: Ser
             await server.on_tick(0)
             await asyncio.sleep(0.25)
     finally:
-        services.hub.close()
+        services.broadcaster.close()
         await server.shutdown([listener])

@@ -4,23 +4,23 @@ import asyncio
 import threading
 from collections import Counter
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
-from isyarat.consumers.web.catalogue import Catalogue
-from isyarat.consumers.web.database import Database
-from isyarat.consumers.web.guard import Allowance
-from isyarat.consumers.web.hub import Hub
-from isyarat.consumers.web.screens import Screens
-from isyarat.consumers.web.signals import Signals
+from isyarat.consumers.web.auth.guard import Allowance
+from isyarat.consumers.web.auth.tokens import Grant, Tokens
+from isyarat.consumers.web.kiosk.tracker import Tracker
+from isyarat.consumers.web.live.broadcaster import Broadcaster
+from isyarat.consumers.web.live.camera_monitor import CameraMonitor
+from isyarat.consumers.web.live.database import Database
+from isyarat.consumers.web.live.result_index import ResultIndex
+from isyarat.consumers.web.live.screens import Screens
+from isyarat.consumers.web.live.signals import Signals
 from isyarat.consumers.web.tasks import Lazy, first_to_finish
-from isyarat.consumers.web.tokens import Grant, Tokens
-from isyarat.consumers.web.tracker import Tracker
-from isyarat.consumers.web.uplink import Uplink
-from isyarat.consumers.web.watcher import Watcher
 from isyarat.errors import needs_extra
+from isyarat.events import Command, Landmarks
 from isyarat.infra.bus import Bus
-from isyarat.infra.settings import Settings
 from isyarat.models.companies import load_companies
+from isyarat.settings import Settings
 
 if TYPE_CHECKING:
     from isyarat.models.scorer import HeadlineScorer
@@ -29,24 +29,33 @@ if TYPE_CHECKING:
 CLASSIFY_CALLS_PER_SECOND = 20
 
 
+class Producer(Protocol):
+    """Where kiosks' frames and touches go: `producers/kiosk.py`, which whoever starts the server hands in."""
+
+    @property
+    def works(self) -> bool: ...
+    def send(self, event: Landmarks | Command) -> bool: ...
+    def run(self, stop: threading.Event) -> None: ...
+
+
 class Services:
-    def __init__(self, settings: Settings, bus: Bus) -> None:
+    def __init__(self, settings: Settings, bus: Bus, producer: Producer) -> None:
         self.settings = settings
         self.tokens = Tokens(settings)
         self.database = Database(settings.redis)
-        self.hub = Hub(self.database)
+        self.broadcaster = Broadcaster(self.database)
         self.open_streams: Counter[Grant | None] = Counter()
 
         self.companies = load_companies(settings)
-        self.headlines = Catalogue(self.database, "headlines", "sentiment")
-        self.alerts = Catalogue(self.database, "alerts", "alerts")
+        self.headlines = ResultIndex(self.database, "headlines", "sentiment")
+        self.alerts = ResultIndex(self.database, "alerts", "alerts")
         self.signals = Signals(self.database)
         self.scorer = Lazy(partial(_load_scorer, settings))
         self.classify_allowance = Allowance(CLASSIFY_CALLS_PER_SECOND)
 
         self.screens = Screens(self.database, settings)
-        self.watcher = Watcher(bus)
-        self.uplink = Uplink(bus)
+        self.camera_monitor = CameraMonitor(bus)
+        self.producer = producer
         self.tracker = Tracker(settings)
         self.sign_model = Lazy(partial(_load_sign_model, settings))
         self.open_kiosks: Counter[Grant] = Counter()
@@ -55,14 +64,17 @@ class Services:
         """Until it is cancelled. It ends sooner only by a fault, which should end the server too."""
         stop, loop = threading.Event(), asyncio.get_running_loop()
         threads = [
-            threading.Thread(target=self.watcher.run, args=(loop, stop), name="watcher", daemon=True),
-            threading.Thread(target=self.uplink.run, args=(stop,), name="uplink", daemon=True),
+            threading.Thread(target=self.camera_monitor.run, args=(loop, stop), name="camera-monitor", daemon=True),
+            threading.Thread(target=self.producer.run, args=(stop,), name="kiosk-producer", daemon=True),
         ]
         for thread in threads:
             thread.start()
         try:
             await first_to_finish(
-                self.hub.run(), self.headlines.run(self.hub), self.alerts.run(self.hub), _until_one_dies(threads)
+                self.broadcaster.run(),
+                self.headlines.run(self.broadcaster),
+                self.alerts.run(self.broadcaster),
+                _until_one_dies(threads),
             )
         finally:
             stop.set()

@@ -16,8 +16,8 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
 from isyarat.errors import IsyaratError, needs_extra
-from isyarat.infra.logs import scrub
-from isyarat.infra.settings.core import LocalSettings
+from isyarat.infra.runtime.logs import scrub
+from isyarat.settings.core import LocalSettings
 
 log = logging.getLogger(__name__)
 

@@ -8,13 +8,13 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from isyarat.errors import IsyaratError
-from isyarat.infra import health
 from isyarat.infra.bus import Bus
 from isyarat.infra.local.children import Children, Process, free_port
 from isyarat.infra.local.server import Server
-from isyarat.infra.monitor import probe
-from isyarat.infra.role import Work
-from isyarat.infra.settings import Settings
+from isyarat.infra.runtime import health
+from isyarat.infra.runtime.monitor import probe
+from isyarat.infra.runtime.role import Work
+from isyarat.settings import Settings
 
 log = logging.getLogger(__name__)
 

@@ -13,13 +13,13 @@ from urllib.parse import urlsplit
 import msgspec
 
 from isyarat.errors import IsyaratError
-from isyarat.infra.connect import ADDRESS_FILE, LOCK_FILE, Addresses, with_addresses
-from isyarat.infra.kafka.admin import ensure_topics
+from isyarat.infra.bus.connect import ADDRESS_FILE, LOCK_FILE, Addresses, with_addresses
+from isyarat.infra.bus.kafka.admin import ensure_topics
 from isyarat.infra.local.children import Children
 from isyarat.infra.local.jars import kafka_jars
 from isyarat.infra.local.kafka_server import KafkaServer
 from isyarat.infra.local.redis_server import RedisServer
-from isyarat.infra.settings import Settings
+from isyarat.settings import Settings
 
 
 @dataclass

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from isyarat.errors import IsyaratError
-from isyarat.infra.settings import Settings
+from isyarat.settings import Settings
 
 INDICATORS = ("IHSG", "IDR")
 UNSURE = "?"
@@ -75,7 +75,7 @@ def _bundled() -> Iterator[Company]:
 
 def _merge(companies: dict[str, Company], path: Path, ours: Mapping[str, Company]) -> None:
     """Add the rows of a user's table. A row for a known ticker adds names, and changes only the cells that it fills."""
-    from isyarat.infra.files.tables import read_rows
+    from isyarat.readers.tables import read_rows
 
     sectors = {company.sector.casefold(): company.sector for company in companies.values() if company.sector}
     # The exchange's own list says "Timah Tbk.", which must not turn every mention of tin into that company.

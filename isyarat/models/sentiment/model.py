@@ -12,7 +12,7 @@ from tokenizers import Tokenizer
 
 from isyarat.errors import IsyaratError
 from isyarat.events import LABELS
-from isyarat.infra import health
+from isyarat.infra.runtime import health
 from isyarat.models.runtime import Device, open_session
 from isyarat.models.sentiment.cleaning import clean, has_words
 from isyarat.models.sentiment.folder import GRAPHS, TOKENIZER, read_manifest

@@ -10,10 +10,10 @@ from msgspec import Struct
 
 from isyarat.errors import IsyaratError
 from isyarat.hands import HandFrame
-from isyarat.infra import health
-from isyarat.infra.settings import Settings
+from isyarat.infra.runtime import health
 from isyarat.models.runtime import Device, open_session
 from isyarat.models.sign.features import CLASSES, LETTERS, NO_LETTER, Floats, describe, is_hand, to_pixels
+from isyarat.settings import Settings
 
 BUNDLED = Path(__file__).parents[1] / "bundled" / "sign"
 FORMAT = 1

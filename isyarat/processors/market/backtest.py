@@ -8,10 +8,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from isyarat.events import WIB, Alert, Headline, Sentiment, Tick, from_ms, to_ms
-from isyarat.infra.dates import is_date_only
-from isyarat.infra.settings import Settings
 from isyarat.processors import market, score
 from isyarat.processors.stage import Batch, NoState, Received
+from isyarat.readers.dates import is_date_only
+from isyarat.settings import Settings
 
 _CHUNK = 2_000
 _DAY_STARTS = timedelta(hours=8)

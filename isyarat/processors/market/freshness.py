@@ -1,7 +1,7 @@
 """Whether a headline is news now. Only such a headline may set off an alert."""
 
 from isyarat.events import Sentiment, to_ms
-from isyarat.infra.dates import is_date_only
+from isyarat.readers.dates import is_date_only
 
 # A publisher's clock may be this far ahead of the broker's. Any more, and its dates say nothing.
 CLOCK_SKEW = 10 * 60_000

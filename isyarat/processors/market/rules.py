@@ -6,7 +6,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from isyarat.events import LABELS, Alert, Evidence, Label, Sentiment, derive_id, from_ms
-from isyarat.infra.settings.market import (
+from isyarat.models.companies import Company
+from isyarat.processors.market import stories
+from isyarat.processors.market.state import Citation, MarketState, Story, Subject, Tally
+from isyarat.processors.market.votes import Vote, Window, balance, majority, size
+from isyarat.processors.market.watchlists import watched
+from isyarat.processors.market.wording import Wording
+from isyarat.settings.market import (
     BurstRule,
     FlipRule,
     HeadlineRule,
@@ -15,12 +21,6 @@ from isyarat.infra.settings.market import (
     WindowRule,
     duration_ms,
 )
-from isyarat.models.companies import Company
-from isyarat.processors.market import stories
-from isyarat.processors.market.state import Citation, MarketState, Story, Subject, Tally
-from isyarat.processors.market.votes import Vote, Window, balance, majority, size
-from isyarat.processors.market.watchlists import watched
-from isyarat.processors.market.wording import Wording
 
 MAX_CITED = 5
 
@@ -41,7 +41,7 @@ class Finding(NamedTuple):
     behind: list[Story]
 
 
-class Watcher:
+class RuleEvaluator:
     """One rule of the settings, with the subjects that it watches."""
 
     def __init__(self, rule: Rule, companies: Mapping[str, Company], longest: Window) -> None:

@@ -8,15 +8,15 @@ from msgspec.structs import replace
 
 from isyarat.events import Alert, Counts, Event, Sentiment, Signal, Tick, derive_id, from_ms, to_ms
 from isyarat.identity import headline_id
-from isyarat.infra.settings.market import MarketSettings, WindowRule, duration_ms
 from isyarat.models.companies import Company
 from isyarat.processors.market import stories
 from isyarat.processors.market.freshness import broke_at
-from isyarat.processors.market.rules import Case, Watcher
+from isyarat.processors.market.rules import Case, RuleEvaluator
 from isyarat.processors.market.state import MARKET, Citation, Kind, MarketState, Story, Tally
 from isyarat.processors.market.votes import Vote, Window, balance, majority, size
 from isyarat.processors.market.wording import Wording
 from isyarat.processors.stage import Batch
+from isyarat.settings.market import MarketSettings, WindowRule, duration_ms
 
 # Headlines that name no subject are compared with each other, under this name.
 _GENERAL = ""
@@ -46,8 +46,8 @@ class MarketStage:
         self._windows = {name: Window(name) for name in (*settings.windows, *for_rules)}
         self._longest = max(self._windows.values(), key=lambda window: window.length)
         self._tick_every = min(60_000, *map(duration_ms, settings.windows))
-        self._watchers = [Watcher(rule, companies, self._longest) for rule in settings.all_rules]
-        self._cited = frozenset().union(*(w.subjects for w in self._watchers if isinstance(w.rule, WindowRule)))
+        self._evaluators = [RuleEvaluator(rule, companies, self._longest) for rule in settings.all_rules]
+        self._cited = frozenset().union(*(w.subjects for w in self._evaluators if isinstance(w.rule, WindowRule)))
 
     def step(self, batches: Sequence[Batch[Sentiment | Tick, MarketState]]) -> Sequence[Event]:
         results: list[Event] = []
@@ -105,9 +105,9 @@ class MarketStage:
         name, story = case.vote.name, case.story
         fresh = live and story.live and state.now - story.time <= self._max_age
         alert = None
-        for watcher in self._watchers:
-            finding = name in watcher.subjects and watcher.check(state, case)
-            if finding and fresh and name not in story.alerted and (alert := watcher.fire(state, case, finding)):
+        for evaluator in self._evaluators:
+            finding = name in evaluator.subjects and evaluator.check(state, case)
+            if finding and fresh and name not in story.alerted and (alert := evaluator.fire(state, case, finding)):
                 story.alerted.append(name)
         return alert
 

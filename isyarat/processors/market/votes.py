@@ -10,8 +10,8 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from isyarat.events import Label
-from isyarat.infra.settings.market import duration_ms
 from isyarat.processors.market.state import Kind, Slice, Tally
+from isyarat.settings.market import duration_ms
 
 SLICES = 60
 

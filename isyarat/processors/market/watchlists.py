@@ -4,9 +4,9 @@ import difflib
 from collections.abc import Collection, Mapping
 
 from isyarat.errors import IsyaratError
-from isyarat.infra.settings.market import Rule, WindowRule
 from isyarat.models.companies import Company
 from isyarat.processors.market.state import MARKET
+from isyarat.settings.market import Rule, WindowRule
 
 
 def watched(rule: Rule, companies: Mapping[str, Company]) -> frozenset[str]:

@@ -1,10 +1,10 @@
 """From landmarks to letters and words."""
 
-from isyarat.infra.settings import Settings
 from isyarat.models.sign import SignModel
 from isyarat.models.sign.spelling import Speller
 from isyarat.models.sign.words import read_words
 from isyarat.processors.sign.stage import SignStage
+from isyarat.settings import Settings
 
 
 def build(settings: Settings) -> SignStage:

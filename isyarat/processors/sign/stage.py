@@ -5,14 +5,14 @@ from functools import partial
 from itertools import islice
 
 from isyarat.events import Command, Event, Frame, Landmarks, Tick, derive_id, to_ms
-from isyarat.infra.settings.sign import SignSettings
 from isyarat.models.sign.features import NO_LETTER
 from isyarat.models.sign.spelling import Speller, raw_letters
+from isyarat.processors.sign.emitter import Emitter
 from isyarat.processors.sign.samples import Classify, measure
 from isyarat.processors.sign.state import Behind, Camera, Reading, Sample, SignState
-from isyarat.processors.sign.teller import Teller
 from isyarat.processors.sign.voting import ABSENT_MS, settled, vote_fixed, vote_windows
 from isyarat.processors.stage import Batch
+from isyarat.settings.sign import SignSettings
 
 # Votes are taken about 15 times a second, which is enough to follow a Z.
 VOTE_MS = 60
@@ -56,9 +56,9 @@ class SignStage:
                 elif isinstance(event, Landmarks):
                     camera = state.cameras.get(event.camera) or state.cameras.setdefault(event.camera, Camera(at))
                     own = list(islice(samples, len(event.frames)))
-                    self._on_frames(Teller(event.camera, camera, at, out), event, own)
+                    self._on_frames(Emitter(event.camera, camera, at, out), event, own)
                 elif event.camera in state.cameras:
-                    self._on_command(Teller(event.camera, state.cameras[event.camera], at, out), event)
+                    self._on_command(Emitter(event.camera, state.cameras[event.camera], at, out), event)
         return out
 
     def deadline(self, state: SignState) -> int | None:
@@ -73,56 +73,56 @@ class SignStage:
         for name, camera in list(state.cameras.items()):
             while name in state.cameras and self._due(camera) <= at:
                 if camera.reading:
-                    self._stop_reading(Teller(name, camera, at, out), camera.t)
+                    self._stop_reading(Emitter(name, camera, at, out), camera.t)
                 elif camera.visit:
-                    Teller(name, camera, at, out).clear("idle")
+                    Emitter(name, camera, at, out).clear("idle")
                 else:
                     del state.cameras[name]
 
-    def _on_frames(self, teller: Teller, record: Landmarks, samples: list[Sample | None]) -> None:
-        camera = teller.camera
-        if not self._keep_time(teller, record):
+    def _on_frames(self, emitter: Emitter, record: Landmarks, samples: list[Sample | None]) -> None:
+        camera = emitter.camera
+        if not self._keep_time(emitter, record):
             return
-        camera.heard_at, camera.sample = teller.at, record.sample
+        camera.heard_at, camera.sample = emitter.at, record.sample
         for frame, foreseen in zip(record.frames, samples, strict=True):
             if frame.t_ms <= camera.t:
                 continue
             camera.t, reading = frame.t_ms, camera.reading
             since = frame.t_ms - reading.hand_t if reading else VOTE_MS
             if reading and since >= self._absent_ms:
-                self._on_absence(teller, reading, since)
+                self._on_absence(emitter, reading, since)
             if frame.hand and since >= VOTE_MS:
                 sample = foreseen or measure([(record, frame)], self._classify)[0]
                 sample.ms = min(since, _LONGEST_FRAME_MS)
-                self._on_hand(teller, sample)
+                self._on_hand(emitter, sample)
         if record.end:
-            self._stop_reading(teller, camera.t)
-        elif camera.visit and teller.at - camera.active_at >= self._idle_ms and not teller.has_word():
-            teller.clear("idle")
+            self._stop_reading(emitter, camera.t)
+        elif camera.visit and emitter.at - camera.active_at >= self._idle_ms and not emitter.has_word():
+            emitter.clear("idle")
 
-    def _keep_time(self, teller: Teller, record: Landmarks) -> bool:
+    def _keep_time(self, emitter: Emitter, record: Landmarks) -> bool:
         """Follow the camera's clock through restarts. False for a record that is repeated or overtaken."""
-        camera, run = teller.camera, to_ms(record.started_at)
+        camera, run = emitter.camera, to_ms(record.started_at)
         t = record.frames[-1].t_ms if record.frames else None
         if run in camera.earlier_runs or (run == camera.run and t is not None and t <= camera.t):
             behind = camera.behind
             if t is None:
                 return False
-            if behind is None or t <= behind.t or teller.at - behind.last_at > _BEHIND_MS:
-                behind = camera.behind = Behind(teller.at, teller.at, t)
-            behind.last_at, behind.t = teller.at, t
-            if teller.at - behind.first_at <= _BEHIND_MS:
+            if behind is None or t <= behind.t or emitter.at - behind.last_at > _BEHIND_MS:
+                behind = camera.behind = Behind(emitter.at, emitter.at, t)
+            behind.last_at, behind.t = emitter.at, t
+            if emitter.at - behind.first_at <= _BEHIND_MS:
                 return False
         elif run == camera.run:
             camera.behind = None
             return True
-        self._stop_reading(teller, camera.t)
+        self._stop_reading(emitter, camera.t)
         camera.earlier_runs = [other for other in (*camera.earlier_runs, camera.run) if other != run][-_RUNS:]
         camera.run, camera.t, camera.behind = run, -1, None
         return True
 
-    def _on_hand(self, teller: Teller, sample: Sample) -> None:
-        camera = teller.camera
+    def _on_hand(self, emitter: Emitter, sample: Sample) -> None:
+        camera = emitter.camera
         reading = camera.reading
         if reading is None:
             reading = camera.reading = Reading(sign_t=sample.t)
@@ -130,58 +130,58 @@ class SignStage:
         signs = len(reading.slots)
         self._vote(reading, sample)
         if sample.letter != NO_LETTER and (sample.steady or self._fixed or len(reading.slots) > signs):
-            reading.sign_t, camera.active_at = sample.t, teller.at
+            reading.sign_t, camera.active_at = sample.t, emitter.at
         if len(reading.slots) > reading.told:
-            teller.letters(reading, len(reading.slots) if self._fixed else settled(reading, sample.t), sample.t)
+            emitter.letters(reading, len(reading.slots) if self._fixed else settled(reading, sample.t), sample.t)
         if reading.slots and (
             len(reading.slots) >= MAX_SIGNS or sample.t - reading.sign_t >= _RESTING_GAPS * self._gap_ms
         ):
-            self._close_word(teller, reading, sample.t)
+            self._close_word(emitter, reading, sample.t)
 
-    def _on_absence(self, teller: Teller, reading: Reading, absent_ms: int) -> None:
+    def _on_absence(self, emitter: Emitter, reading: Reading, absent_ms: int) -> None:
         if absent_ms >= self._gap_ms:
-            self._stop_reading(teller, reading.hand_t + self._gap_ms)
+            self._stop_reading(emitter, reading.hand_t + self._gap_ms)
         else:
-            teller.letters(reading, len(reading.slots), teller.camera.t)
+            emitter.letters(reading, len(reading.slots), emitter.camera.t)
             reading.recent, reading.hold, reading.trail = [], None, None
 
-    def _stop_reading(self, teller: Teller, t: int) -> None:
-        if teller.camera.reading:
-            self._close_word(teller, teller.camera.reading, t)
-            teller.camera.reading = None
+    def _stop_reading(self, emitter: Emitter, t: int) -> None:
+        if emitter.camera.reading:
+            self._close_word(emitter, emitter.camera.reading, t)
+            emitter.camera.reading = None
 
-    def _close_word(self, teller: Teller, reading: Reading, t: int) -> None:
-        teller.letters(reading, len(reading.slots), t)
+    def _close_word(self, emitter: Emitter, reading: Reading, t: int) -> None:
+        emitter.letters(reading, len(reading.slots), t)
         if raw := raw_letters(reading.slots):
             ranked = self._speller.rank(reading.slots)
             word = ranked[0] if self._correct else raw
-            teller.word(t, raw, word, [other for other in ranked if other != word])
+            emitter.word(t, raw, word, [other for other in ranked if other != word])
         reading.slots, reading.told = [], 0
 
-    def _on_command(self, teller: Teller, command: Command) -> None:
-        camera = teller.camera
+    def _on_command(self, emitter: Emitter, command: Command) -> None:
+        camera = emitter.camera
         if command.id:
             if (key := derive_id(command.id)) in camera.commands:
                 return
             camera.commands = [*camera.commands[1 - _COMMANDS :], key]
         if camera.visit is None:
             return
-        camera.active_at = teller.at
+        camera.active_at = emitter.at
         if command.action == "clear":
-            teller.clear("visitor")
+            emitter.clear("visitor")
             if camera.reading:
                 camera.reading.slots, camera.reading.told = [], 0
             return
         if command.action == "delete" and command.word_id is None and camera.reading:
-            self._close_word(teller, camera.reading, camera.t)
+            self._close_word(emitter, camera.reading, camera.t)
         word_id = command.word_id or (camera.words[-1] if camera.words else "")
         if word_id not in camera.words:
             return
         if command.action == "delete":
             camera.words.remove(word_id)
-            teller.edit(word_id, None)
+            emitter.edit(word_id, None)
         elif command.word and command.word.strip():
-            teller.edit(word_id, command.word.strip())
+            emitter.edit(word_id, command.word.strip())
 
 
 def _likely_votes(batches: Sequence[_Batch]) -> Iterator[tuple[Landmarks, Frame] | None]:

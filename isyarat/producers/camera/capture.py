@@ -11,8 +11,8 @@ from typing import NamedTuple, cast
 import cv2
 
 from isyarat.errors import IsyaratError
-from isyarat.infra.settings.camera import CameraSource
 from isyarat.producers.camera.jobs import Picture
+from isyarat.settings.camera import CameraSource
 
 # Each decoding thread past the first holds back one frame, and costs more than it saves.
 _ONE_THREAD = [cv2.CAP_PROP_N_THREADS, 1]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isyarat.hands import HandFrame
-from isyarat.infra.settings.camera import CameraSource
+from isyarat.settings.camera import CameraSource
 
 # Rows of pixels in OpenCV's order: blue, green, red.
 Picture = NDArray[np.uint8]

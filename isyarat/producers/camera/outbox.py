@@ -10,8 +10,8 @@ from typing import NamedTuple
 from prometheus_client import Counter, Gauge
 
 from isyarat.events import Landmarks
-from isyarat.infra import health
 from isyarat.infra.bus import Bus, BusError, BusTimeoutError, Publisher
+from isyarat.infra.runtime import health
 
 log = logging.getLogger(__name__)
 

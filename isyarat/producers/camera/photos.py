@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from isyarat.errors import IsyaratError
-from isyarat.infra.files.landmarks import SPLITS, LandmarkRow
-from isyarat.infra.settings import Settings
 from isyarat.producers.camera.jobs import Sighting
-from isyarat.producers.camera.worker import SourceError, Worker
+from isyarat.producers.camera.worker import CameraWorker, SourceError
+from isyarat.readers.landmarks import SPLITS, LandmarkRow
+from isyarat.settings import Settings
 
 # HEIC is listed although OpenCV cannot read it, so that an iPhone's photos get a message and are not passed over.
 PHOTO_SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".avif", ".heic", ".heif"}
@@ -31,7 +31,7 @@ def find_photos(folder: Path) -> list[Path]:
     return sorted(photos, key=lambda path: (re.sub(r"\d+", lambda n: n[0].zfill(20), str(path).lower()), path))
 
 
-def look_at(worker: Worker, photo: Path, *, picture: bool = False) -> Sighting:
+def look_at(worker: CameraWorker, photo: Path, *, picture: bool = False) -> Sighting:
     try:
         (sighting,) = worker.watch(photo, pictures=picture)
     except SourceError as error:
@@ -42,7 +42,7 @@ def look_at(worker: Worker, photo: Path, *, picture: bool = False) -> Sighting:
 def read_photo_folder(folder: Path, settings: Settings) -> Iterator[LandmarkRow]:
     """A row for each photo in `folder/[SOURCE/][SPLIT/]LABEL/`. Its points are None where no hand was found."""
     photos = find_photos(folder)
-    with Worker(settings) as worker:
+    with CameraWorker(settings) as worker:
         for number, photo in enumerate(photos, 1):
             *above, label = photo.relative_to(folder).parent.parts or [""]
             split = next((SPLITS[name.lower()] for name in above if name.lower() in SPLITS), None)

@@ -15,12 +15,12 @@ from prometheus_client import Counter, Gauge
 from isyarat.errors import IsyaratError
 from isyarat.events import Landmarks
 from isyarat.hands import Packer
-from isyarat.infra import health
 from isyarat.infra.bus import Bus
-from isyarat.infra.settings import Settings
-from isyarat.infra.settings.camera import CameraSource
+from isyarat.infra.runtime import health
 from isyarat.producers.camera.outbox import DROPPED, Outbox
-from isyarat.producers.camera.worker import SourceError, Worker, require_tracking
+from isyarat.producers.camera.worker import CameraWorker, SourceError, require_tracking
+from isyarat.settings import Settings
+from isyarat.settings.camera import CameraSource
 
 log = logging.getLogger(__name__)
 
@@ -82,7 +82,7 @@ def run(settings: Settings, bus: Bus, stop: threading.Event) -> None:
 
 def _serve_live(source: CameraSource, settings: Settings, outbox: Outbox, halt: threading.Event) -> None:
     wait_s = FIRST_RETRY_S
-    with Worker(settings, halt) as worker:
+    with CameraWorker(settings, halt) as worker:
         while not halt.is_set():
             began = time.monotonic()
             try:
@@ -100,7 +100,7 @@ def _serve_live(source: CameraSource, settings: Settings, outbox: Outbox, halt: 
 def _serve_files(
     files: deque[CameraSource], settings: Settings, outbox: Outbox, halt: threading.Event, unread: list[str]
 ) -> None:
-    with Worker(settings, halt) as worker:
+    with CameraWorker(settings, halt) as worker:
         while not halt.is_set() and (source := _next(files)):
             try:
                 _relay(worker, source, outbox.put_from_file)
@@ -110,7 +110,7 @@ def _serve_files(
                 unread.append(str(source.file))
 
 
-def _relay(worker: Worker, source: CameraSource, put: Callable[[Landmarks], None]) -> None:
+def _relay(worker: CameraWorker, source: CameraSource, put: Callable[[Landmarks], None]) -> None:
     """One spell of a camera, from its opening to its end, on a clock of its own."""
     frames, online = FRAMES.labels(source.name), ONLINE.labels(source.name)
     skipped = DROPPED.labels(source.name, "skipped")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from isyarat.errors import IsyaratError
 from isyarat.hands import HandFrame
-from isyarat.infra.files.landmarks import COORDINATES, read_landmarks
+from isyarat.readers.landmarks import COORDINATES, read_landmarks
 
 HEADER = ",".join(("source", "label", "signer", "width", "height", *COORDINATES))
 

@@ -9,9 +9,9 @@ from isyarat.events import Clear, Event, Letter, Word
 from isyarat.hands import HandFrame
 from isyarat.models.sign import SignModel, average_poses
 from isyarat.models.sign.features import NO_LETTER_LABEL
+from isyarat.producers.camera.clips import Clip
 from isyarat.producers.camera.jobs import Sighting
-from isyarat.producers.camera.lesson import Lesson
-from isyarat.producers.camera.takes import Take
+from isyarat.producers.camera.recording_session import RecordingSession
 from isyarat.producers.camera.window import Caption, Window
 
 _LINGER_S = 2.0
@@ -37,10 +37,10 @@ class SpellingScreen:
             elif isinstance(event, Clear) and event.reason == "idle":
                 self._words.clear()
 
-    def show(self, take: Take, sighting: Sighting) -> None:
+    def show(self, clip: Clip, sighting: Sighting) -> None:
         self._last = sighting
-        key = self._window.show(sighting, self._caption(), live=take.is_camera)
-        if take.photos and not sighting.frame.t_ms:
+        key = self._window.show(sighting, self._caption(), live=clip.is_camera)
+        if clip.photos and not sighting.frame.t_ms:
             key = key or self._window.wait(0.5)
         if key == "c":
             self._words.clear()
@@ -63,21 +63,23 @@ class SpellingScreen:
         return Caption(letter or "", text, f"{state}C clears, Q quits", confidence if letter else 0)
 
 
-def show_lesson(lesson: Lesson, sightings: Iterable[Sighting], *, live: bool) -> None:
+def show_session(session: RecordingSession, sightings: Iterable[Sighting], *, live: bool) -> None:
     """What to sign, with a pose to copy, until the sightings end or the user quits."""
     poses = average_poses()
-    keys = {" ": lesson.pause, "b": lesson.back, "s": lesson.skip}
+    keys = {" ": session.pause, "b": session.back, "s": session.skip}
     with closing(Window()) as window:
         for sighting in sightings:
-            label, text = lesson.label or "", lesson.prompt
-            if lesson.paused:
+            label, text = session.label or "", session.prompt
+            if session.paused:
                 text = "Paused"
             elif sighting.frame.points is None:
                 text = "Raise one hand"
-            elif lesson.ready and label != NO_LETTER_LABEL:
+            elif session.ready and label != NO_LETTER_LABEL:
                 text = "Recording: turn it a little"
-            hint = f"{lesson.step + 1} of {len(lesson.labels)}.   Space pauses, B goes back, S skips, Q quits"
-            caption = Caption("-" if label == NO_LETTER_LABEL else label, text, hint, lesson.progress, poses.get(label))
+            hint = f"{session.step + 1} of {len(session.labels)}.   Space pauses, B goes back, S skips, Q quits"
+            caption = Caption(
+                "-" if label == NO_LETTER_LABEL else label, text, hint, session.progress, poses.get(label)
+            )
             key = window.show(sighting, caption, live=live)
             if key == "q":
                 return

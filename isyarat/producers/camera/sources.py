@@ -8,7 +8,7 @@ from pathlib import Path
 
 from isyarat.errors import IsyaratError
 from isyarat.events import CAMERA_NAME, NAME_RULE
-from isyarat.infra.settings.camera import STREAM_URL, CameraSource
+from isyarat.settings.camera import STREAM_URL, CameraSource
 
 _SECRET = re.compile(r"://|:.*@|\?.*=")
 

@@ -20,10 +20,10 @@ from pathlib import Path
 from typing import Self
 
 from isyarat.errors import IsyaratError, needs_extra
-from isyarat.infra.settings import Settings
-from isyarat.infra.settings.camera import CameraSource
 from isyarat.models.hand_model import hand_model_path
 from isyarat.producers.camera.jobs import Done, Job, Sighting
+from isyarat.settings import Settings
+from isyarat.settings.camera import CameraSource
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ class SourceError(IsyaratError):
     """A camera or file failed. The message reads on from its name."""
 
 
-class Worker:
+class CameraWorker:
     """Does one job at a time, for one thread. Its process starts on demand, and again after a hang or a crash."""
 
     def __init__(self, settings: Settings, stop: threading.Event | None = None) -> None:

@@ -12,14 +12,14 @@ from prometheus_client import Counter
 
 from isyarat.errors import IsyaratError
 from isyarat.events import Headline
-from isyarat.infra import health
 from isyarat.infra.bus import Bus, BusError
-from isyarat.infra.settings import Settings
-from isyarat.infra.settings.news import NewsSettings
-from isyarat.infra.threads import Loop, run_threads
+from isyarat.infra.runtime import health
+from isyarat.infra.runtime.threads import Loop, run_threads
 from isyarat.producers.news.backlog import MAX_WAITING, Backlog
 from isyarat.producers.news.poller import Poller, source_labels
 from isyarat.producers.sending import send_surely
+from isyarat.settings import Settings
+from isyarat.settings.news import NewsSettings
 
 log = logging.getLogger(__name__)
 

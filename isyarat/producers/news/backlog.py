@@ -11,8 +11,8 @@ from prometheus_client import Gauge
 
 from isyarat.events import WIB, Headline, decode, encode, from_ms
 from isyarat.identity import headline_id
-from isyarat.infra.dates import is_date_only
-from isyarat.infra.notebook import Notebook
+from isyarat.infra.sqlite import SqliteFile
+from isyarat.readers.dates import is_date_only
 
 MAX_WAITING = 100_000
 # A story is forgotten this long after a source last listed it.
@@ -28,7 +28,7 @@ CREATE TABLE IF NOT EXISTS waiting (story TEXT UNIQUE, headline BLOB)
 
 class Backlog:
     def __init__(self, file: Path) -> None:
-        self._notebook = Notebook(file, _SCHEMA, version=1)
+        self._file = SqliteFile(file, _SCHEMA, version=1)
         self._filled = threading.Event()
         self._filled.set()
         self._pruned_on = 0
@@ -37,7 +37,7 @@ class Backlog:
         """Queue those that are new, in order. Returns how many were queued, and how many found no room."""
         now, today = datetime.now(UTC), _today()
         queued = turned_away = 0
-        with self._notebook.transaction() as db:
+        with self._file.transaction() as db:
             (waiting,) = db.execute("SELECT count(*) FROM waiting").fetchone()
             for headline in headlines:
                 # With neither link nor date, a headline's id changes at midnight, but it is still the same story.
@@ -59,7 +59,7 @@ class Backlog:
         """The longest waiting, by story. They stay until they are marked as sent."""
         if not self._filled.wait(timeout_s):
             return {}
-        with self._notebook.transaction() as db:
+        with self._file.transaction() as db:
             rows = db.execute("SELECT story, headline FROM waiting ORDER BY rowid LIMIT ?", (limit,)).fetchall()
             if not rows:
                 self._filled.clear()
@@ -67,7 +67,7 @@ class Backlog:
 
     def mark_sent(self, stories: Iterable[str]) -> None:
         today = _today()
-        with self._notebook.transaction() as db:
+        with self._file.transaction() as db:
             for story in stories:
                 db.execute("INSERT OR REPLACE INTO sent VALUES (?, ?)", (story, today))
                 db.execute("DELETE FROM waiting WHERE story = ?", (story,))
@@ -77,7 +77,7 @@ class Backlog:
             WAITING.set(db.execute("SELECT count(*) FROM waiting").fetchone()[0])
 
     def close(self) -> None:
-        self._notebook.close()
+        self._file.close()
 
 
 def _time(headline: Headline, now: datetime) -> datetime | None:

@@ -6,10 +6,10 @@ from urllib.parse import urljoin
 
 from protego import Protego
 
-from isyarat.infra.feeds import MAX_FEED_BYTES
 from isyarat.infra.http import AGENT, HttpError, Response, request
-from isyarat.infra.settings.news import NewsSettings
 from isyarat.infra.urls import is_web_url
+from isyarat.readers.feeds import MAX_FEED_BYTES
+from isyarat.settings.news import NewsSettings
 
 MAX_REDIRECTS = 5
 

@@ -7,9 +7,9 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 from w3lib.encoding import html_to_unicode
 
 from isyarat.errors import IsyaratError
-from isyarat.infra.feeds import Item, clean_title
 from isyarat.infra.http import Response
-from isyarat.infra.settings.news import Source
+from isyarat.readers.feeds import Item, clean_title
+from isyarat.settings.news import Source
 
 
 def check_selectors(source: Source, label: str) -> None:

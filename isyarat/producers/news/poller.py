@@ -14,14 +14,14 @@ from prometheus_client import Counter, Gauge
 
 from isyarat.errors import IsyaratError
 from isyarat.events import WIB, Headline
-from isyarat.infra import health
-from isyarat.infra.dates import parse_date
-from isyarat.infra.feeds import Item, parse_feed, to_headline
 from isyarat.infra.http import HttpError, Response, backoff
-from isyarat.infra.settings.news import NewsSettings, Source
+from isyarat.infra.runtime import health
 from isyarat.producers.news.backlog import Backlog
 from isyarat.producers.news.fetch import Fetcher, is_block_page
 from isyarat.producers.news.listing import check_selectors, parse_listing
+from isyarat.readers.dates import parse_date
+from isyarat.readers.feeds import Item, parse_feed, to_headline
+from isyarat.settings.news import NewsSettings, Source
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isyarat.events import LABELS
-from isyarat.infra.settings import Settings
 from isyarat.models.companies import load_companies
 from isyarat.models.sentiment import SentimentModel
 from isyarat.models.sentiment.cleaning import Cleaning, clean, has_words
@@ -27,6 +26,7 @@ from isyarat.models.training.sentiment.recipe import Schedule, Student
 from isyarat.models.training.sentiment.splits import Split, near_copy_test
 from isyarat.models.training.sentiment.student import make_student, require_cuttable
 from isyarat.models.training.sentiment.teachers import blended_logits, require_unseen
+from isyarat.settings import Settings
 
 log = logging.getLogger(__name__)
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from isyarat.errors import IsyaratError
 from isyarat.events import LABELS, MAX_TITLE, Label
-from isyarat.infra.dates import parse_date
-from isyarat.infra.files.headlines import COLUMNS, TITLE_SPELLINGS
-from isyarat.infra.files.streams import name_of
-from isyarat.infra.files.tables import read_rows
+from isyarat.readers.dates import parse_date
+from isyarat.readers.headlines import COLUMNS, TITLE_SPELLINGS
+from isyarat.readers.streams import name_of
+from isyarat.readers.tables import read_rows
 
 # In a model folder: a hash of each training headline.
 TRAINED_ON = "trained-on.txt"

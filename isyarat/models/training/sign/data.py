@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isyarat.errors import IsyaratError
-from isyarat.infra.files.landmarks import SPLITS, LandmarkRow
 from isyarat.models.sign.features import CLASSES, Floats, is_hand, to_pixels
+from isyarat.readers.landmarks import SPLITS, LandmarkRow
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import { guidance } from "./guidance.js";
 import { decodeHand, drawSkeleton, encodeHand } from "./hands.js";
 import { language, setLanguage, t } from "./language.js";
 import { openLink } from "./link.js";
-import { chosenWord, drawPaper, fitText, sentenceOf, showAlphabet } from "./paper.js";
+import { chosenWord, drawTranscript, fitText, sentenceOf, showAlphabet } from "./transcript.js";
 import { speak } from "./speech.js";
 import { takeToken } from "./storage.js";
 
@@ -77,7 +77,7 @@ function showGuidance() {
   $("retry").hidden = !guide.retry;
 }
 
-// The paper, and the visitor's touches.
+// The transcript, and the visitor's touches.
 
 function touch(action, more) {
   if (!link.send({ type: "touch", action, ...more })) return notify(t("That did not go through. Please try again."));
@@ -101,7 +101,7 @@ function draw() {
     state.tappedId = word.id;
     draw();
   };
-  drawPaper(state, { onTap, onPick: (shown, word) => touch("pick", { word_id: shown.id, word }) });
+  drawTranscript(state, { onTap, onPick: (shown, word) => touch("pick", { word_id: shown.id, word }) });
   $("delete").disabled = $("speak").disabled = !sentenceOf(state.visit);
   $("clear").disabled = !state.visit && !state.reply;
   showGuidance();
@@ -228,7 +228,7 @@ $("clear").onclick = () => touch("clear");
 $("speak").onclick = () => speak(sentenceOf(state.visit), notify);
 $("retry").onclick = () => location.reload();
 addEventListener("pointerdown", () => (times.used = performance.now()));
-new ResizeObserver(() => $("sentence") && fitText()).observe($("paper"));
+new ResizeObserver(() => $("sentence") && fitText()).observe($("transcript"));
 
 // A browser lets go of this whenever the page is hidden, and may refuse it, as on a low battery.
 const stayAwake = () => document.hidden || navigator.wakeLock?.request().catch(() => {});

@@ -1,0 +1,181 @@
+"""Live results as server-sent events. An event's id holds the client's position in each of its topics."""
+
+import asyncio
+import re
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Annotated, Literal
+
+from msgspec import Meta, field
+from prometheus_client import Gauge
+from redis import RedisError
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from isyarat.consumers.web.api.endpoints import Call, Endpoints, Query
+from isyarat.consumers.web.api.market import Tickers
+from isyarat.consumers.web.api.subjects import named_subjects
+from isyarat.consumers.web.auth.tokens import Grant
+from isyarat.consumers.web.live.broadcaster import Broadcaster, Entry
+from isyarat.consumers.web.live.database import StreamId, parse_position, show_position
+from isyarat.consumers.web.tasks import first_to_finish, wait_at_most
+from isyarat.events import Camera, Clear, decode
+
+api = Endpoints()
+
+STREAMS = Gauge("isyarat_web_streams", "Clients of live events")
+KEEP_ALIVE_S = 8
+_MARK = re.compile(r"(sentiment|signals|alerts|signs):([0-9]{1,15}-[0-9]{1,15})")
+
+Topic = Literal["sentiment", "signals", "alerts", "signs"]
+
+
+class EventsQuery(Query, kw_only=True):
+    topics: Annotated[list[Topic], Meta(description="By default all but `signs`, which needs a token")] = field(
+        default_factory=list
+    )
+    ticker: Tickers = field(default_factory=list)
+    camera: Annotated[list[Camera], Meta(description="Any of these cameras, for `signs`")] = field(default_factory=list)
+    last_event_id: Annotated[str, Meta(description="For clients that cannot set `Last-Event-ID`")] = ""
+
+
+class EventStream(Response):
+    """`filters` holds each topic with the subjects that are wanted of it: none for all."""
+
+    media_type = "text/event-stream"
+
+    def __init__(
+        self,
+        broadcaster: Broadcaster,
+        filters: dict[str, set[str]],
+        positions: dict[str, StreamId],
+        open_streams: Counter[Grant | None],
+        holder: Grant | None,
+        may_see: Callable[[Entry], bool] | None,
+    ) -> None:
+        self._broadcaster, self._filters, self._positions, self._may_see = broadcaster, filters, positions, may_see
+        self._open, self._holder = open_streams, holder
+        # Without the second, nginx holds events back until its buffer is full.
+        self.raw_headers = [(b"content-type", b"text/event-stream; charset=utf-8"), (b"x-accel-buffering", b"no")]
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self._open[self._holder] += 1
+        try:
+            with STREAMS.track_inprogress():
+                await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
+                if scope["method"] != "HEAD":
+                    await first_to_finish(self._write(send), _until_gone(receive))
+                await send({"type": "http.response.body"})
+        finally:
+            self._open[self._holder] -= 1
+
+    async def _write(self, send: Send) -> None:
+        # The first id lets a client resume even if it is cut off before any event.
+        body, spoke_at = b"retry: 1000\n" + self._message("ready", b"{}"), time.monotonic()
+        with self._broadcaster.listening(*self._filters) as news, suppress(RedisError):
+            while self._broadcaster.connected and not self._broadcaster.closed:
+                news.clear()
+                before = self._positions.copy()
+                body += await self._take()
+                if not body and time.monotonic() > spoke_at + KEEP_ALIVE_S:
+                    # It carries the id too, since filters may have passed over many events.
+                    body = b": alive\nid: %b\n\n" % self._id()
+                if body:
+                    # This waits while the client's socket is full, and nothing is gathered for it meanwhile.
+                    await send({"type": "http.response.body", "body": body, "more_body": True})
+                    body, spoke_at = b"", time.monotonic()
+                await (wait_at_most(news, KEEP_ALIVE_S / 2) if self._positions == before else asyncio.sleep(0))
+
+    async def _take(self) -> bytes:
+        """The next few events of each topic."""
+        messages = []
+        for topic, wanted in self._filters.items():
+            entries, gap = await self._broadcaster.after(topic, self._positions[topic])
+            if gap:
+                messages.append(self._message("gap", b'{"topic":"%b"}' % topic.encode()))
+            if not entries:
+                continue
+            # Within one topic's run of events, only its own part of the id changes.
+            marks = [f"{name}:%b" if name == topic else _mark(name, at) for name, at in self._positions.items()]
+            form = f"event: {topic}\nid: {','.join(marks)}\ndata: %b\n\n".encode()
+            chosen = [
+                entry for entry in entries if entry.data and (not wanted or not wanted.isdisjoint(entry.subjects))
+            ]
+            if topic == "signs" and self._may_see:
+                chosen = list(filter(self._may_see, chosen))
+            messages += [form % (entry.id, entry.data) for entry in chosen]
+            self._positions[topic] = entries[-1].position
+        return b"".join(messages)
+
+    def _message(self, name: str, data: bytes) -> bytes:
+        return b"event: %b\nid: %b\ndata: %b\n\n" % (name.encode(), self._id(), data)
+
+    def _id(self) -> bytes:
+        return ",".join(_mark(topic, at) for topic, at in self._positions.items()).encode()
+
+
+@api.add("GET", "/events", "open")
+async def follow_events(call: Call, query: EventsQuery) -> EventStream:
+    """Live results. Each event is named after its topic, and its data is that topic's JSON.
+
+    Send the last id that you saw as `Last-Event-ID` to go on with no gap. If Redis no longer holds all that you
+    missed, a `gap` event names the topic. The first event is `ready`. `signs` needs a token that reads signs.
+    That of a kiosk or a display is not sent again what was spelled in a visit that is over.
+    """
+    filters: dict[str, set[str]] = {}
+    services, own = call.services, call.own_camera
+    topics = list(dict.fromkeys(query.topics)) or (["signs"] if query.camera else ["sentiment", "signals", "alerts"])
+    for topic in topics:
+        if topic == "signs":
+            for camera in (own, *query.camera):
+                call.require("signs", camera)
+            filters[topic] = {own} if own else set(query.camera)
+        else:
+            call.require("market")
+            filters[topic] = await named_subjects(services, query.ticker, only_companies=topics == ["sentiment"])
+    if query.camera and "signs" not in topics:
+        raise HTTPException(400, "`camera` filters `signs`, so name that in `topics`")
+    if query.ticker and topics == ["signs"]:
+        raise HTTPException(400, "`ticker` filters `sentiment`, `signals` and `alerts`, so name one in `topics`")
+    if services.open_streams[call.grant] >= services.settings.web.max_streams:
+        raise HTTPException(503, "too many live clients; see `web.max_streams`", {"Retry-After": "5"})
+    if not services.broadcaster.connected:
+        raise RedisError
+    resumed = _positions(call.request.headers.get("last-event-id") or query.last_event_id)
+    ends = await services.broadcaster.ends(filters.keys() - resumed.keys())
+    positions = {topic: (ends | resumed)[topic] for topic in filters}
+    may_see = await _no_ended_visit(call, own) if own and "signs" in filters else None
+    return EventStream(services.broadcaster, filters, positions, services.open_streams, call.grant, may_see)
+
+
+async def _no_ended_visit(call: Call, camera: str) -> Callable[[Entry], bool]:
+    """Lets through what is yet to come and, of the past, only the present visit and the ends of others."""
+    now = (await call.services.broadcaster.ends(["signs"]))["signs"]
+    present = await call.services.screens.present_visit(camera)
+
+    def may_see(entry: Entry) -> bool:
+        if entry.position > now:
+            return True
+        sign = decode("signs", entry.data)
+        return sign.visit == present or isinstance(sign, Clear)
+
+    return may_see
+
+
+def _mark(topic: str, position: StreamId) -> str:
+    return f"{topic}:{show_position(position)}"
+
+
+def _positions(event_id: str) -> dict[str, StreamId]:
+    marks = [_MARK.fullmatch(mark) for mark in event_id.split(",") if mark]
+    if not all(marks):
+        raise HTTPException(400, "`Last-Event-ID` is not an id that this server gave")
+    return {mark[1]: parse_position(mark[2]) for mark in marks if mark}
+
+
+async def _until_gone(receive: Receive) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass

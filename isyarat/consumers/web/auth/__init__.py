@@ -1,0 +1,1 @@
+"""Who may do what: tokens, and the checks that every request passes."""

@@ -1,0 +1,1 @@
+"""A browser as a camera: its WebSocket, and the hand tracker that it loads."""

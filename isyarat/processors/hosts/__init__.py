@@ -1,0 +1,1 @@
+"""What runs a `Worker`: a Faust app on Kafka, or a thread when there is no broker."""

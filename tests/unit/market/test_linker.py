@@ -1,0 +1,176 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks import companies as benchmark
+from isyarat.models.companies import Linker, Title, lexicon, load_companies, passages
+from isyarat.settings import Settings
+
+COMPANIES = load_companies(Settings())
+LINKER = Linker(COMPANIES)
+
+
+def read(text):
+    title = Title(text)
+    return passages(title, LINKER.link(title))
+
+
+def tickers(text):
+    return " ".join(passage.ticker for passage in read(text))
+
+
+@pytest.mark.parametrize(
+    ("title", "expected"),
+    [
+        ("Laba BCA Tumbuh 12%", "BBCA"),
+        ("Saham BUMI Melesat", "BUMI"),
+        ("Saham Bumi Melesat", "BUMI"),
+        ("BRI, Antam dan Telkom Tebar Dividen", "BBRI ANTM TLKM"),
+        ("PT Bank Rakyat Indonesia (Persero) Tbk. (BBRI) Gelar RUPS", "BBRI"),
+        ("IHSG dan Rupiah Kompak Lesu", "IHSG IDR"),
+        ("Indeks Harga Saham Gabungan Mendatar, Mata Uang Garuda Kuat", "IHSG IDR"),
+        ("Bumi Resources Minerals Temukan Cadangan Baru", "BRMS"),
+        ("Indofood CBP dan Astra Agro Naik", "ICBP AALI"),
+        ("Adaro (ADMR) Bangun Smelter", "ADMR"),
+        ("PT Timah Ganti Direktur", "TINS"),
+        ("Bumi Siap Bagi Dividen", "BUMI"),
+        ("Timah Cetak Laba Besar", "TINS"),
+        ("Bunga Deposito BCA, BNI dan Mandiri", "BBCA BBNI BMRI"),
+        ("Garuda Tambah Rute ke Jepang", "GIAA"),
+        ("Laba IPCC Naik", "IPCC"),
+        ("Saham EMAS dan BANK Kena Suspensi", "EMAS BANK"),
+        ("RUPSLB BUMI Batal", "BUMI"),
+        ("serok bbri atau $buka atau goto.jk?", "BBRI BUKA GOTO"),
+        ("Laba B\u200bCA dan ＢＢＲＩ Naik", "BBCA BBRI"),
+        ("USD/IDR Tembus 17.000", "IDR"),
+    ],
+)
+def test_finds_subjects(title, expected):
+    assert tickers(title) == expected
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Harga Emas Naik, Bank Sentral Borong",
+        "MSCI Tunggu Hasil RUPS BUMN",
+        "Saham Bank Naik pada Sesi Pertama, Investor Cuan",
+        "Saham Emas dan Emiten Ayam Laris",
+        "Gempa Bumi Guncang Bali dan Jawa",
+        "Harga Timah Dunia Cetak Rekor",
+        "Warga Diminta Isolasi Mandiri",
+        "BNI Sekuritas dan BRI Danareksa Buka Kelas Investasi",
+        "Jadwal BRI Liga 1 Pekan Ini",
+        "Skuad Garuda Menang di Laga Tandang",
+        "Proyek Itu Menelan Triliunan Rupiah",
+        "Investasi Capai IDR 5 Triliun",
+        "NASA dan NATO Teken Kerja Sama, PSSI Ikut",
+        "Laba Perbankan Ditopang Dana Murah (CASA)",
+        "PP Baru Atur Ekspor Pasir",
+        "Kredit Bank, Mega Proyek Jalan Terus",
+        "Raja dan Ratu Beli Roti di Kios Kota",
+        "HARGA EMAS Hari Ini Stabil",
+        "CUAN! Harga EMAS Hari Ini NAIK Lagi",
+        "Desa Mandiri Dapat Kredit Murah",
+        "",
+        "🚀🚀",
+    ],
+)
+def test_finds_no_subject_in_any_case(title):
+    assert [tickers(text) for text in (title, title.upper(), title.lower())] == ["", "", ""]
+
+
+@pytest.mark.parametrize(
+    ("title", "expected"),
+    [
+        ("SAHAM BUMI MELESAT", "BUMI"),
+        ("LABA BCA NAIK", "BBCA"),
+        ("BBRI MELESAT, GOTO MALAH AMBRUK", "BBRI GOTO"),
+        ("HARGA EMAS NAIK, ANTM MELESAT", "ANTM"),
+        ("MERDEKA GOLD (EMAS) MELANTAI", "EMAS"),
+        ("ASING BORONG BBRI, CUAN DAN BREN", "BBRI CUAN BREN"),
+    ],
+)
+def test_headlines_in_capitals(title, expected):
+    assert tickers(title) == expected
+
+
+@pytest.mark.parametrize(
+    ("title", "expected"),
+    [
+        ("BBRI Melesat, GOTO Malah Ambruk", ["BBRI Melesat", "GOTO Malah Ambruk"]),
+        ("BBRI Naik 2,5% Saat GOTO Turun 1,5%", ["BBRI Naik 2,5%", "GOTO Turun 1,5%"]),
+        ("BBRI Naik dan GOTO Turun", ["BBRI Naik", "GOTO Turun"]),
+        ("BBRI Naik GOTO Turun", ["BBRI Naik", "GOTO Turun"]),
+        ("Asing Borong BBRI, GOTO Ambruk", ["Asing Borong BBRI", "GOTO Ambruk"]),
+        ("Asing Borong BBRI dan Lepas GOTO", ["Asing Borong BBRI", "Lepas GOTO"]),
+        ("IHSG Loyo, tapi BCA dan BRI Kuat", ["IHSG Loyo", "BCA dan BRI Kuat", "BCA dan BRI Kuat"]),
+        ("Harga Batu Bara Anjlok, ADRO Tetap Melesat", ["ADRO Tetap Melesat"]),
+        ("ADRO Melesat Meski Harga Batu Bara Anjlok", ["ADRO Melesat"]),
+    ],
+)
+def test_each_subject_gets_its_own_clause(title, expected):
+    assert [passage.text for passage in read(title)] == expected
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "BBRI, BMRI, dan BBCA Kompak Melesat",
+        "BBRI, BMRI Kompak Melesat",
+        "BRI Gandeng Telkom",
+        "Saham Paling Anjlok: BBRI, GOTO",
+        "Laba BCA (BBCA) Naik, Ini Sebabnya",
+        "Bos JSMR dan Dirut WSBP Diperiksa",
+    ],
+)
+def test_subjects_of_one_statement_share_the_title(title):
+    assert {passage.text for passage in read(title)} == {title}
+
+
+@pytest.mark.parametrize(
+    ("title", "expected"),
+    [
+        ("Laba BCA (BBCA) Naik", [1.0]),
+        ("BBRI Melesat, GOTO Ambruk", [1.0, 0.8]),
+        ("BBRI, BMRI, BBNI dan BBCA Naik", [0.5] * 4),
+        ("Harga Emas Antam Turun Tipis", [0.2]),
+        ("Penjualan Emas Antam Turun Tipis", [1.0]),
+        ("Ekonom BCA: Rupiah Bisa Menguat", [0.2, 1.0]),
+    ],
+)
+def test_relevance(title, expected):
+    assert [passage.relevance for passage in read(title)] == expected
+
+
+def test_every_issuer_is_found_by_ticker_and_by_each_name():
+    for ticker, company in COMPANIES.items():
+        assert tickers(f"Saham {ticker} Naik") == ticker
+        for name in company.names:
+            assert tickers(f"PT {name.lstrip('?')} Tbk Gelar Paparan") == ticker, name
+
+
+def test_the_lists_of_doubtful_tickers_hold_only_tickers_and_do_not_overlap():
+    lists = [lexicon.NAME_TICKERS, lexicon.WORD_TICKERS, lexicon.ACRONYM_TICKERS, lexicon.RIVAL_TICKERS]
+    listed = [word.upper() for words in lists for word in words]
+    assert len(listed) == len(set(listed))
+    assert set(listed) <= set(COMPANIES)
+    assert lexicon.FAMOUS_WORD_TICKERS <= lexicon.WORD_TICKERS
+
+
+PIECES = ["BBRI", "BUMI", "Bank", "Mandiri", "IHSG", "Timah", "(TINS)", "dan", "tapi", "di", "tengah", "Naik", "Turun"]
+
+
+@given(st.lists(st.sampled_from([*PIECES, " ", " ", " ", ", ", " & ", "-", ": ", "İ", "²"]) | st.text(max_size=2)))
+def test_any_text_gives_sane_passages(pieces):
+    for text in ("".join(pieces), " ".join(pieces)):
+        found = read(text)
+        assert len({passage.ticker for passage in found}) == len(found)
+        assert all(passage.text.strip() and 0 < passage.relevance <= 1 for passage in found)
+
+
+def test_precision_and_recall_on_real_headlines(shared):
+    sample = list(benchmark.read_labels(benchmark.read_titles(shared / "headlines")))
+    result = benchmark.judge(benchmark.with_linker(COMPANIES), sample, ignored=("IHSG", "IDR"))
+    assert result.precision >= 0.97
+    assert result.recall >= 0.90
