@@ -6,8 +6,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from isyarat.models.companies import lexicon
-from isyarat.models.companies.linker import Link, Title
+from isyarat.models.companies.linker import Link
 from isyarat.models.companies.table import INDICATORS
+from isyarat.models.companies.title import Title
 
 FIRST = 1.0
 LATER = 0.8

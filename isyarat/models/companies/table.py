@@ -1,7 +1,7 @@
 """The table of companies: ours, with the user's rows on top or in its place."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from msgspec import Struct
@@ -12,6 +12,7 @@ from isyarat.settings import Settings
 
 INDICATORS = ("IHSG", "IDR")
 UNSURE = "?"
+SUBSIDIARY = "+"
 MAX_COMPANIES = 20_000
 MAX_NAME = 200
 
@@ -23,6 +24,7 @@ _COLUMNS = {
     "name": ("name", "nama", "nama perusahaan", "nama emiten", "company", "company name", "perusahaan"),
     "sector": ("sector", "sektor"),
     "aliases": ("aliases", "alias", "short names", "short name", "nama singkat", "nama lain"),
+    "subsidiaries": ("subsidiaries", "subsidiary", "brands", "anak usaha", "anak perusahaan", "merek"),
 }
 _TICKER = re.compile(r"[A-Z0-9]{2,12}")
 _LEGAL_FORM = re.compile(r"^PT\b\.?|\(Persero\)|\bTbk\b\.?", re.IGNORECASE)
@@ -31,6 +33,7 @@ _LEGAL_FORM = re.compile(r"^PT\b\.?|\(Persero\)|\bTbk\b\.?", re.IGNORECASE)
 class Company(Struct, frozen=True, gc=False):
     """An issuer, or `IHSG` or `IDR`, which have no sector. `names` are all that the press calls it.
 
+    `subsidiaries` are the names of its unlisted subsidiaries and brands.
     `vetted` says that the lexicon knows whether this ticker is also a word. It cannot know of one that a user adds.
     """
 
@@ -38,6 +41,7 @@ class Company(Struct, frozen=True, gc=False):
     name: str
     sector: str | None
     names: tuple[str, ...]
+    subsidiaries: tuple[str, ...] = ()
     vetted: bool = True
 
     @property
@@ -69,8 +73,10 @@ def _bundled() -> Iterator[Company]:
             sector = line.strip("[]")
         elif line and not line.startswith("#"):
             ticker, _, rest = line.partition(" ")
-            names = tuple(rest.split("; "))
-            yield Company(ticker, names[0].lstrip(UNSURE), sector, names)
+            given = rest.split("; ")
+            names = tuple(name for name in given if not name.startswith(SUBSIDIARY))
+            subsidiaries = tuple(name[1:] for name in given if name.startswith(SUBSIDIARY))
+            yield Company(ticker, names[0].lstrip(UNSURE), sector, names, subsidiaries)
 
 
 def _merge(companies: dict[str, Company], path: Path, ours: Mapping[str, Company]) -> None:
@@ -88,19 +94,20 @@ def _merge(companies: dict[str, Company], path: Path, ours: Mapping[str, Company
             raise row.error(f"{row.values['ticker'][:40]!r} is no ticker: use 2 to 12 letters or digits, except MARKET")
         name, sector = _tidy(row.values.get("name", "")), " ".join(row.values.get("sector", "").split())
         official = UNSURE + name.lstrip(UNSURE) if _key(name) in unsure else name
-        given = [official, *map(_tidy, re.split(r"[;,|\n]", row.values.get("aliases", "")))]
-        if max(map(len, (sector, *given))) > MAX_NAME:
+        names = [text for text in (official, *_split(row.values.get("aliases", ""))) if _key(text)]
+        subsidiaries = [text for text in _split(row.values.get("subsidiaries", "")) if _key(text)]
+        if max(map(len, (sector, name, *names, *subsidiaries))) > MAX_NAME:
             raise row.error(f"a name has over {MAX_NAME} characters")
         known = companies.get(ticker) or Company(ticker, ticker, None, (), vetted=ticker in ours)
-        names = [text for text in given if _key(text)]
-        for text in names:
+        for text in (*names, *subsidiaries):
             if owners.setdefault(_key(text), ticker) != ticker:
                 raise row.error(f"{text!r} is already a name of {owners[_key(text)]}")
         companies[ticker] = Company(
             ticker,
             name.lstrip(UNSURE) or known.name,
             sectors.setdefault(sector.casefold(), sector) if sector else known.sector,
-            tuple(dict.fromkeys((*known.names, *names))),
+            tuple(dict.fromkeys((*_without(known.names, subsidiaries), *names))),
+            tuple(dict.fromkeys((*_without(known.subsidiaries, names), *subsidiaries))),
             known.vetted,
         )
         if len(companies) > MAX_COMPANIES:
@@ -112,8 +119,20 @@ def _merge(companies: dict[str, Company], path: Path, ours: Mapping[str, Company
         if company.sector in companies or company.sector == "MARKET":
             raise IsyaratError(f"{path}: the sector {company.sector!r} has the name of a ticker; rename the sector")
         # A name that the user gave to one company is taken from any other.
-        kept = tuple(text for text in company.names if owners.get(_key(text), ticker) == ticker)
-        companies[ticker] = replace(company, names=kept)
+        kept = (
+            tuple(text for text in texts if owners.get(_key(text), ticker) == ticker)
+            for texts in (company.names, company.subsidiaries)
+        )
+        companies[ticker] = replace(company, names=next(kept), subsidiaries=next(kept))
+
+
+def _split(cell: str) -> list[str]:
+    return [_tidy(name) for name in re.split(r"[;,|\n]", cell)]
+
+
+def _without(names: Iterable[str], others: Iterable[str]) -> list[str]:
+    taken = set(map(_key, others))
+    return [name for name in names if _key(name) not in taken]
 
 
 def _tidy(name: str) -> str:

@@ -72,6 +72,15 @@ def test_finds_subjects(title, expected):
         "HARGA EMAS Hari Ini Stabil",
         "CUAN! Harga EMAS Hari Ini NAIK Lagi",
         "Desa Mandiri Dapat Kredit Murah",
+        "KBRI Tokyo Dorong Penjualan Kopi",
+        "Bank Daerah Luncurkan K-CASH",
+        "Transaksi BI-FAST Melonjak",
+        "Jaksa Geledah Kantor PT Bumi Rejo",
+        "Direktur PT Garuda Sakti Ditahan",
+        "Laba Bersih Naik pada Kuartal III",
+        "Laba Bank Turun, Saham Chip Ikut Rontok",
+        "Ekspor Baja Naik, Film Lokal Laris",
+        "Perusahaan Asuransi Jiwa Raih Laba",
         "",
         "🚀🚀",
     ],
@@ -89,6 +98,16 @@ def test_finds_no_subject_in_any_case(title):
         ("HARGA EMAS NAIK, ANTM MELESAT", "ANTM"),
         ("MERDEKA GOLD (EMAS) MELANTAI", "EMAS"),
         ("ASING BORONG BBRI, CUAN DAN BREN", "BBRI CUAN BREN"),
+        ("LABA BERSIH FILM ANJLOK", "FILM"),
+        ("PENGENDALI JUAL SAHAM KOPI SENILAI Rp5 MILIAR", "KOPI"),
+        ("BURSA HENTIKAN PERDAGANGAN SAHAM NAIK", "NAIK"),
+        ("DIREKTUR UTAMA DATA MUNDUR", "DATA"),
+        ("ANAK USAHA RAJA DAPAT PINJAMAN", "RAJA"),
+        ("TEKAN BIAYA, BAIK AKAN TERBITKAN OBLIGASI", "BAIK"),
+        ("WIFI TAMBAH JARINGAN", "WIFI"),
+        ("BBRI LEPAS SAHAM Rp1.025 PER UNIT", "BBRI"),
+        ("BUMI, CUAN, AMMN PALING RAMAI", "BUMI CUAN AMMN"),
+        ("BUMI RESOURCES (BRMS) TEMUKAN CADANGAN", "BRMS"),
     ],
 )
 def test_headlines_in_capitals(title, expected):
@@ -143,10 +162,62 @@ def test_relevance(title, expected):
     assert [passage.relevance for passage in read(title)] == expected
 
 
+def spans(text):
+    title = Title(text)
+    return [(link.ticker, title.span(link.start, link.end), link.subsidiary) for link in LINKER.link(title)]
+
+
+@pytest.mark.parametrize(
+    ("title", "expected"),
+    [
+        ("Telkomsel dan Telkom Tambah Jaringan", [("TLKM", "Telkomsel", True), ("TLKM", "Telkom", False)]),
+        ("Premi BNI Life Naik, Kata BNI Sekuritas", [("BBNI", "BNI Life", True)]),
+        ("PT Astra Honda Motor Tarik Skuter", [("ASII", "PT Astra Honda Motor", True)]),
+        ("Citilink (GIAA) Tambah Rute", [("GIAA", "Citilink", True), ("GIAA", "GIAA", False)]),
+        ("Laba PT Bank BRI Tbk Naik", [("BBRI", "PT Bank BRI Tbk", False)]),
+        ("Laba Impack Pratama Naik", [("IMPC", "Impack Pratama", False)]),
+        ("Laba Janu Putra Naik", [("AYAM", "Janu Putra", False)]),
+        ("Widodo Makmur (WMUU) Rugi", [("WMUU", "Widodo Makmur", False), ("WMUU", "WMUU", False)]),
+        ("IMC Pelita (PSSI) Beli Kapal", [("PSSI", "IMC Pelita", False), ("PSSI", "PSSI", False)]),
+        ("Widodo Makmur Rugi", []),
+        ("Janu Putra Menang Lomba", []),
+    ],
+)
+def test_a_link_covers_the_name_as_written_and_tells_a_subsidiary(title, expected):
+    assert spans(title) == expected
+
+
+ONE = "PT Petrosea Tbk (PTRO), milik Prajogo Pangestu, meraih kontrak. Ekonom BCA menilai IHSG akan naik."
+
+
+@pytest.mark.parametrize(
+    ("title", "summary", "expected"),
+    [
+        ("Emiten Ini Raih Kontrak", ONE, "Emiten Ini"),
+        ("IHSG Lesu, Saham Tambang Ini Melesat", ONE, "Saham Tambang Ini"),
+        ("Emiten Prajogo Pangestu Panen Kontrak", ONE, "Emiten Prajogo Pangestu"),
+        ("EMITEN MILIK PRAJOGO PANEN KONTRAK", ONE, "EMITEN MILIK PRAJOGO"),
+        ("Emiten Ini Raih Kontrak", "", None),
+        ("Emiten Ini Raih Kontrak", "Petrosea dan Telkom meraih kontrak.", None),
+        ("Emiten Ini Raih Kontrak", "Begitu kata Trimegah Sekuritas.", None),
+        ("Emiten Ini Salip BBCA", ONE, None),
+        ("Asing Borong 5 Saham Ini", ONE, None),
+        ("Saham-saham Ini Melesat", ONE, None),
+        ("Rekomendasi Saham Hari Ini", ONE, None),
+        ("Emiten Diminta Lapor", ONE, None),
+        ("Harga Batu Bara Naik", ONE, None),
+    ],
+)
+def test_a_summary_names_the_one_issuer_that_a_title_hints_at(title, summary, expected):
+    title = Title(title)
+    link = LINKER.implied(title, summary)
+    assert (link and (link.ticker, title.span(link.start, link.end))) == (expected and ("PTRO", expected))
+
+
 def test_every_issuer_is_found_by_ticker_and_by_each_name():
     for ticker, company in COMPANIES.items():
         assert tickers(f"Saham {ticker} Naik") == ticker
-        for name in company.names:
+        for name in (*company.names, *company.subsidiaries):
             assert tickers(f"PT {name.lstrip('?')} Tbk Gelar Paparan") == ticker, name
 
 
@@ -155,7 +226,8 @@ def test_the_lists_of_doubtful_tickers_hold_only_tickers_and_do_not_overlap():
     listed = [word.upper() for words in lists for word in words]
     assert len(listed) == len(set(listed))
     assert set(listed) <= set(COMPANIES)
-    assert lexicon.FAMOUS_WORD_TICKERS <= lexicon.WORD_TICKERS
+    assert lexicon.FAMOUS_WORD_TICKERS | lexicon.TOPIC_TICKERS | lexicon.GRAMMAR_TICKERS <= lexicon.WORD_TICKERS
+    assert lexicon.SECTOR_TICKERS <= lexicon.TOPIC_TICKERS
 
 
 PIECES = ["BBRI", "BUMI", "Bank", "Mandiri", "IHSG", "Timah", "(TINS)", "dan", "tapi", "di", "tengah", "Naik", "Turun"]
@@ -167,6 +239,20 @@ def test_any_text_gives_sane_passages(pieces):
         found = read(text)
         assert len({passage.ticker for passage in found}) == len(found)
         assert all(passage.text.strip() and 0 < passage.relevance <= 1 for passage in found)
+
+
+MORE = ["PT", "Tbk", "(Persero)", "Telkomsel", "Widodo", "Makmur", "(WMUU)", "Emiten", "Ini", "Grup", ",", "-"]
+
+
+@given(st.lists(st.sampled_from(PIECES + MORE)))
+def test_links_lie_in_order_and_never_overlap(pieces):
+    title = Title(" ".join(pieces))
+    links = LINKER.link(title)
+    edges = [0, *(edge for link in links for edge in (link.start, link.end)), len(title.words)]
+    assert edges == sorted(edges)
+    assert all(link.start < link.end for link in links)
+    if link := LINKER.implied(title, ONE):
+        assert 0 <= link.start < link.end <= len(title.words)
 
 
 def test_precision_and_recall_on_real_headlines(shared):

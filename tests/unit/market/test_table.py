@@ -40,6 +40,13 @@ def test_a_table_adds_companies_and_names(load):
     assert tickers(companies, "Cincin Zamrud Dilelang") == []
 
 
+def test_a_table_adds_subsidiaries_and_takes_them_from_others(load):
+    companies = load('kode,alias,anak usaha\nZZZZ,,"PT Zaitun Niaga, Tokopedia"\nTLKM,Telkomsel,\nTOWR,,Protelindo\n')
+    links = Linker(companies).link(Title("Zaitun Niaga, Tokopedia, Telkomsel, IndiHome, Protelindo"))
+    found = [(link.ticker, link.subsidiary) for link in links]
+    assert found == [("ZZZZ", True), ("ZZZZ", True), ("TLKM", False), ("TLKM", True), ("TOWR", True)]
+
+
 def test_a_new_ticker_may_be_a_word_so_it_counts_only_in_capitals(load):
     companies = load("ticker\nSUSU\n")
     found = [tickers(companies, text) for text in ("Saham SUSU Naik", "Harga Susu Naik", "HARGA SUSU NAIK")]
