@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from isyarat.models.companies import Company, Linker, Title, load_companies, passages
+from isyarat.models.companies import Company, Linker, Title, load_companies
 from isyarat.settings import Settings
 
 Finder = Callable[[str], Collection[str]]
@@ -63,12 +63,8 @@ def read_labels(titles: Mapping[str, Sequence[str]]) -> Iterator[Labelled]:
 
 def with_linker(companies: Mapping[str, Company]) -> Finder:
     linker = Linker(companies)
-
-    def find(text: str) -> list[str]:
-        title = Title(text)
-        return [passage.ticker for passage in passages(title, linker.link(title))]
-
-    return find
+    # The sample's labels leave subsidiaries out.
+    return lambda text: [link.ticker for link in linker.link(Title(text)) if not link.subsidiary]
 
 
 def with_pattern(companies: Mapping[str, Company]) -> Finder:
