@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 
 WIB = timezone(timedelta(hours=7), "WIB")
 MAX_TITLE = 1_000
+MAX_SUMMARY = 500
 MAX_URL = 2_048
 MAX_FRAMES = 64
 HAND_BYTES = 21 * 3 * 4
@@ -50,6 +51,14 @@ def _check_time(field: str, time: datetime | None) -> None:
         raise ValueError(f"`{field}` must lie between 1970 and 2199")
 
 
+def _shortened(summary: str) -> str | None:
+    """A summary is only a help, so a long one never costs the headline. Half a word could read as another name."""
+    summary = summary.strip()
+    if len(summary) > MAX_SUMMARY:
+        summary = summary[: MAX_SUMMARY + 1].rsplit(maxsplit=1)[0][:MAX_SUMMARY]
+    return summary or None
+
+
 class Event(Struct, kw_only=True):
     topic: ClassVar[str]
 
@@ -69,12 +78,14 @@ class Tick(Event, kw_only=True, tag="tick"):
 class Headline(Event, kw_only=True):
     """A piece of news. Only `title` is needed: scoring derives the id again.
 
+    `summary` is the feed's own short text, without markup. A long one is cut, and it is no part of the id.
     `backlog` says that it was already waiting when its producer first looked, so its arrival says nothing of its age.
     """
 
     topic = "headlines"
 
     title: Annotated[str, Meta(max_length=MAX_TITLE)]
+    summary: Annotated[str, Meta(description=f"Cut to {MAX_SUMMARY} characters")] | None = None
     url: Annotated[str, Meta(max_length=MAX_URL)] | None = None
     source: Annotated[str, Meta(max_length=200)] | None = None
     published_at: Time | None = None
@@ -85,6 +96,8 @@ class Headline(Event, kw_only=True):
         if not self.title.strip():
             raise ValueError("`title` is empty")
         _check_time("published_at", self.published_at)
+        if self.summary is not None:
+            self.summary = _shortened(self.summary)
 
 
 class Probabilities(Struct):

@@ -1,7 +1,6 @@
 """Headlines from RSS, Atom and news sitemaps."""
 
 import codecs
-import html
 import io
 import re
 from datetime import datetime
@@ -13,25 +12,11 @@ import feedparser
 
 from isyarat.events import MAX_TITLE, MAX_URL, Headline
 from isyarat.infra.urls import is_web_url
+from isyarat.readers.markup import INVISIBLE, plain_text
 
 MAX_FEED_BYTES = 5_000_000
 
-# Only HTML's own tags: `PER <10x dan ROE >15%` and `<BBCA>` are text.
-_TAG = re.compile(
-    r"<!--.*?-->|<(script|style)\b.*?</\1\s*>|<!\[CDATA\[|\]\]>|</[a-z][\w:-]*\s*>"
-    r"""|<[a-z][\w:-]*\s+[\w:-]+\s*=(?:"[^"]*"|'[^']*'|[^<>"'])*>"""
-    r"|<(?:[abipqsu]|br|hr|em|strong|span|div|font|h[1-6]|su[bp]|small|big|mark|li|[uo]l|wbr|img|cite|time)\s*/?>",
-    re.IGNORECASE | re.DOTALL,
-)
 _LOGIN = re.compile(r"//[^/?#]*@")
-_BREAK = re.compile(r"</?(?:br|p|div|li|h\d)\b", re.IGNORECASE)
-# With its semicolon only, or `R&regulasi` would get a trademark sign.
-_ENTITY = re.compile(r"&#?\w+;")
-# A joiner after an emoji is part of the picture.
-_INVISIBLE = re.compile(
-    "[\x00-\x08\x0e-\x1b\x7f-\x9f\xad\u200b\u200c\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
-    "|(?<![\u2600-\u27bf\ufe0f\U0001f000-\U0001faff])\u200d"
-)
 
 
 class Item(NamedTuple):
@@ -41,15 +26,7 @@ class Item(NamedTuple):
     link: str
     date: str
     outlet: str = ""
-
-
-def clean_title(text: str) -> str:
-    """Plain text, from a title that may have been escaped more than once."""
-    text = text[: 10 * MAX_TITLE]
-    for _ in range(3):
-        text = _TAG.sub(lambda tag: " " if _BREAK.match(tag[0]) else "", text)
-        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
-    return " ".join(_INVISIBLE.sub("", text).split())
+    summary: str = ""
 
 
 def parse_feed(body: bytes, content_type: str = "") -> tuple[list[Item], bool]:
@@ -81,7 +58,7 @@ def _feed_item(entry: Any) -> Item:
     if link == entry.get("id") and not is_web_url(link):
         link = ""
     date = entry.get("published") or dict.get(entry, "updated", "")
-    return Item(entry.get("title", ""), link, date, entry.get("source", {}).get("title", ""))
+    return Item(entry.get("title", ""), link, date, entry.get("source", {}).get("title", ""), entry.get("summary", ""))
 
 
 def _sitemap_items(body: bytes) -> list[Item]:
@@ -96,7 +73,7 @@ def _sitemap_items(body: bytes) -> list[Item]:
 
 def to_headline(item: Item, published_at: datetime | None, base: str = "", source: str | None = None) -> Headline:
     """Raise ValueError for an item with no usable title."""
-    title, outlet = clean_title(item.title), clean_title(item.outlet)[:200]
+    title, outlet = plain_text(item.title), plain_text(item.outlet)[:200]
     if outlet:
         # An aggregator signs each title with its publisher.
         title = title.removesuffix(f" - {outlet}")
@@ -104,11 +81,20 @@ def to_headline(item: Item, published_at: datetime | None, base: str = "", sourc
         raise ValueError(f"the title has over {MAX_TITLE:,} characters" if title else "the title is empty")
     url = _web_address(item.link, base)
     host = (urlsplit(url or base).hostname or "").removeprefix("www.")[:200]
-    return Headline(title=title, url=url, source=outlet or source or host or None, published_at=published_at)
+    summary = plain_text(item.summary)
+    # An aggregator's description is a list of links, which starts with the title and its publisher.
+    repeats = summary == title or (outlet and summary.startswith(f"{title} {outlet}"))
+    return Headline(
+        title=title,
+        summary=None if repeats else summary,
+        url=url,
+        source=outlet or source or host or None,
+        published_at=published_at,
+    )
 
 
 def _web_address(link: str, base: str) -> str | None:
-    link = _INVISIBLE.sub("", link).strip()
+    link = INVISIBLE.sub("", link).strip()
     if not link.partition("#")[0]:
         return None
     try:

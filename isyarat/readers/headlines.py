@@ -10,6 +10,7 @@ from isyarat.errors import IsyaratError
 from isyarat.events import MAX_TITLE, MAX_URL, Headline
 from isyarat.readers.date_columns import DATE_COLUMNS, Headings, read_headings, row_date, unread_date_heading
 from isyarat.readers.date_order import refuse_month_first
+from isyarat.readers.markup import plain_text
 from isyarat.readers.rows import BLANK, Layout, Row, Rows, phrases
 from isyarat.readers.streams import is_live, name_of, open_bytes
 from isyarat.readers.tables import parse_rows
@@ -22,6 +23,7 @@ TITLE_SPELLINGS = (
 )
 COLUMNS = {
     "title": TITLE_SPELLINGS,
+    "summary": ("summary", "ringkasan", "description", "deskripsi", "excerpt", "snippet", "cuplikan"),
     "url": (*phrases("url link tautan", "_ berita artikel"), *phrases("news article", "url link")),
     "source": ("source", "sumber", "publisher", "media", "outlet", "sumber berita", "nama media"),
     **DATE_COLUMNS,
@@ -79,7 +81,9 @@ def _feed_rows(stream: io.BufferedReader, name: str) -> Rows:
         except ValueError as error:
             yield row.error(error)
         else:
-            row.values.update(title=tidy.title, url=tidy.url or "", source=tidy.source or "")
+            row.values.update(
+                title=tidy.title, summary=tidy.summary or "", url=tidy.url or "", source=tidy.source or ""
+            )
             yield row
     if not whole:
         raise IsyaratError(f"{name}: the feed is cut short after item {len(items)}")
@@ -88,6 +92,7 @@ def _feed_rows(stream: io.BufferedReader, name: str) -> Rows:
 def _headline(row: Row, headings: Headings) -> Headline | IsyaratError:
     values = row.values
     title, url, source = values["title"], values.get("url", ""), values.get("source", "")
+    summary = values.get("summary", "")
     if not title:
         return row.error("the title is empty")
     if len(title) > MAX_TITLE:
@@ -97,6 +102,7 @@ def _headline(row: Row, headings: Headings) -> Headline | IsyaratError:
     try:
         return Headline(
             title=title,
+            summary=None if summary in BLANK else plain_text(summary),
             # A URL is a story's identity, so a word that stands in for one would make many stories into one.
             url=url if "/" in url and "." in url else None,
             source=None if source in BLANK else source,

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from isyarat import events
 from isyarat.events import Frame, Headline, Landmarks, UndecodableError, decode, encode
+from isyarat.identity import headline_id
 from isyarat.infra.bus import MAX_RECORD_BYTES, BusError, Record, wire
 from isyarat.infra.bus.sqlite import FileBus
 from isyarat.processors.apply import apply
@@ -99,3 +100,13 @@ def test_no_mangled_record_stops_a_stage(stages, valid, topic, data):
         decode(topic, value)
     except UndecodableError:
         assert [result.topic for result in results] == ["dead-letters"]
+
+
+@given(st.text(" \nab", max_size=12), st.integers(1, 200))
+def test_a_summary_is_cut_once_and_is_no_part_of_the_id(piece, times):
+    headline = decode("headlines", json.dumps({"title": "Laba", "summary": piece * times}).encode())
+    assert len(headline.summary or "") <= events.MAX_SUMMARY
+    assert (piece * times).strip().startswith(headline.summary or "")
+    assert bool(headline.summary) == bool(piece.strip())
+    assert decode("headlines", encode(headline)) == headline
+    assert headline_id(headline, NOW) == headline_id(Headline(title="Laba"), NOW)

@@ -8,7 +8,8 @@ from w3lib.encoding import html_to_unicode
 
 from isyarat.errors import IsyaratError
 from isyarat.infra.http import Response
-from isyarat.readers.feeds import Item, clean_title
+from isyarat.readers.feeds import Item
+from isyarat.readers.markup import plain_text
 from isyarat.settings.news import Source
 
 
@@ -28,7 +29,7 @@ def parse_listing(response: Response, source: Source) -> tuple[list[Item], str]:
     with suppress(ValueError):
         base = urljoin(base, _attribute(page.css_first("base[href]"), "href"))
     items = [_item(node, source) for node in page.css(source.items or "")]
-    return [item for item in items if clean_title(item.title)], base
+    return [item for item in items if plain_text(item.title)], base
 
 
 def _item(node: LexborNode, source: Source) -> Item:

@@ -200,6 +200,11 @@ def test_a_tried_headline_is_scored_and_goes_nowhere(site):
     assert not site.store.headlines() and not list(site.bus.read("headlines"))
 
 
+def test_a_tried_headline_may_have_a_summary(site):
+    body = {"title": "Emiten Ini Untung", "summary": "Laba BCA naik."}
+    assert site.client.post("/api/v1/classify", json=body).json()["summary"] == body["summary"]
+
+
 def test_answers_match_the_openapi_document(site):
     news = headline("Laba naik", "positive", tickers={"BBCA": "positive"})
     site.write(news, alert("BBCA", news), signal("BBCA", "positive"), signal("MARKET", "positive", kind="market"))

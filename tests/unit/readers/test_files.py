@@ -18,8 +18,9 @@ from hypothesis import strategies as st
 from isyarat.errors import IsyaratError
 from isyarat.events import WIB
 from isyarat.readers import date_order
-from isyarat.readers.feeds import MAX_FEED_BYTES, clean_title
+from isyarat.readers.feeds import MAX_FEED_BYTES
 from isyarat.readers.headlines import read_headlines
+from isyarat.readers.markup import plain_text
 from isyarat.readers.tables import read_rows
 
 FIRST, SECOND = "Laba Contoh Naik 5,2%, Saham Menguat", '"Kami Siap" Kata Direktur'
@@ -387,7 +388,7 @@ def test_a_damaged_file_gives_rows_or_our_own_error(content, data):
     ],
 )
 def test_titles_are_cleaned(given_title, expected):
-    assert clean_title(given_title) == expected
+    assert plain_text(given_title) == expected
 
 
 def test_the_saved_feeds(shared):
@@ -397,3 +398,33 @@ def test_the_saved_feeds(shared):
     for headline in (headline for headlines in feeds.values() for headline in headlines):
         assert headline.url and headline.published_at and headline.source
         assert headline.title.isprintable() and "&#" not in headline.title and "&nbsp" not in headline.title
+
+
+@pytest.mark.parametrize(
+    ("description", "expected"),
+    [
+        ("<![CDATA[ <img src='a.jpg?w=1&amp;q=9'/>&nbsp;PT Contoh Tbk untung.&#8203; ]]>", "PT Contoh Tbk untung."),
+        ("&lt;figure&gt;&lt;/figure&gt;&lt;p&gt;Laba&lt;/p&gt;&lt;p&gt;naik&lt;/p&gt;", "Laba naik"),
+        (f"<![CDATA[Laba naik <img src='data:{'A' * 20_000}'>]]>", "Laba naik"),
+        ("<![CDATA[<a href='/a'>Judul</a>&nbsp;&nbsp;<font color='grey'>Kabar</font>]]>", None),
+        ("Judul", None),
+        ("", None),
+    ],
+    ids=range(6),
+)
+def test_a_feeds_description_is_the_summary(description, expected):
+    item = f"<title>Judul</title><description>{description}</description><source url='/'>Kabar</source>"
+    (headline,) = read_headlines(write("feed.xml", f"<rss version='2.0'><channel><item>{item}</item></channel></rss>"))
+    assert headline.summary == expected
+
+
+def test_a_summary_column_is_read_as_plain_text_and_never_costs_a_row():
+    path = write("berita.csv", f"Judul,Ringkasan\nA,<p>Laba &amp; rugi</p>\nB,N/A\nC,{'panjang ' * 900}\n")
+    assert [one.summary for one in read_headlines(path)] == ["Laba & rugi", None, " ".join(["panjang"] * 62)]
+
+
+def test_real_feeds_give_plain_summaries(shared):
+    for path in (shared / "feeds").glob("*2026*.xml"):
+        for headline in read_headlines(path):
+            assert len(headline.summary) > 20
+            assert not set(headline.summary) & set("<>\u200b\xa0")

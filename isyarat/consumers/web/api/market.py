@@ -115,6 +115,7 @@ class Mood(Struct):
 
 class Title(Struct):
     title: Annotated[str, Meta(max_length=MAX_TITLE, pattern=r"\S")]
+    summary: Annotated[str, Meta(description="Plain text that may name a company the title leaves out")] | None = None
 
 
 @api.add("GET", "/headlines", "market")
@@ -215,7 +216,8 @@ async def classify(call: Call, body: Title) -> Sentiment:
     if not call.services.classify_allowance.spend():
         raise HTTPException(429, "too many headlines; `isyarat classify` takes any number", {"Retry-After": "1"})
     scorer = await call.services.scorer.get()
-    return (await asyncio.to_thread(scorer.score, [Headline(title=body.title)], [datetime.now(UTC)]))[0]
+    headline = Headline(title=body.title, summary=body.summary)
+    return (await asyncio.to_thread(scorer.score, [headline], [datetime.now(UTC)]))[0]
 
 
 async def _find(index: ResultIndex, query: NewsQuery, subjects: set[str] | None, origin: str | None) -> Page[Any]:
