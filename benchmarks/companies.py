@@ -4,6 +4,9 @@
 
 `companies_labels.csv` names each headline by its file and its row, counted from 0 under the header. A subject that ends
 in "?" is only a brand in that headline, as Antam is in the day's gold price, and counts neither way.
+Those labels leave subsidiaries out, and so does the linker when it is judged on them.
+
+Recall is also measured against the tickers that IQPlus tags its own headlines with, in weeks that tuning never used.
 """
 
 import argparse
@@ -12,6 +15,7 @@ import gzip
 import re
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +24,8 @@ from isyarat.models.companies import Company, Linker, Title, load_companies
 from isyarat.settings import Settings
 
 Finder = Callable[[str], Collection[str]]
+
+HELD_OUT_WEEKS = ("2024-W47", "2025-W01", "2025-W06")
 
 
 class Labelled(NamedTuple):
@@ -61,10 +67,19 @@ def read_labels(titles: Mapping[str, Sequence[str]]) -> Iterator[Labelled]:
             yield Labelled(titles[row["file"]][int(row["row"])], subjects - optional, {text[:-1] for text in optional})
 
 
-def with_linker(companies: Mapping[str, Company]) -> Finder:
+def read_tagged(folder: Path) -> list[Labelled]:
+    """A publisher gives one tag however many companies are named, so these measure recall alone."""
+    with gzip.open(folder / "iqplus.csv.gz", "rt", encoding="utf-8", newline="") as file:
+        return [
+            Labelled(row["title"], {row["ticker"]}, set())
+            for row in csv.DictReader(file)
+            if row["ticker"] and f"{datetime.fromisoformat(row['published_at']):%G-W%V}" in HELD_OUT_WEEKS
+        ]
+
+
+def with_linker(companies: Mapping[str, Company], *, subsidiaries: bool = False) -> Finder:
     linker = Linker(companies)
-    # The sample's labels leave subsidiaries out.
-    return lambda text: [link.ticker for link in linker.link(Title(text)) if not link.subsidiary]
+    return lambda text: [link.ticker for link in linker.link(Title(text)) if subsidiaries or not link.subsidiary]
 
 
 def with_pattern(companies: Mapping[str, Company]) -> Finder:
@@ -91,8 +106,9 @@ def cpu_time_of(work: Callable[[], object]) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path, help="holds cnbc/dataset.csv and unlabelled.csv.gz")
-    titles = read_titles(parser.parse_args().folder)
+    parser.add_argument("folder", type=Path, help="holds cnbc/dataset.csv, unlabelled.csv.gz and iqplus.csv.gz")
+    folder = parser.parse_args().folder
+    titles = read_titles(folder)
     sample, companies = list(read_labels(titles)), load_companies(Settings())
     print(f"{len(sample)} labelled headlines; speed on {len(titles['cnbc']):,}, the best of 3 runs")
     for name, build in (("linker", with_linker), ("one pattern", with_pattern)):
@@ -103,6 +119,11 @@ def main() -> None:
         for scope, ignored in (("all subjects", ()), ("issuers only", ("IHSG", "IDR"))):
             result = judge(find, sample, ignored)
             print(f"  {scope}: precision {result.precision:.1%}, recall {result.recall:.1%}, {result}")
+    tagged = read_tagged(folder)
+    spelled = [row for row in tagged if row.subjects.intersection(Title(row.title).written)]
+    for scope, rows in (("publisher's tags", tagged), ("those spelled out", spelled)):
+        result = judge(with_linker(companies, subsidiaries=True), rows)
+        print(f"linker, {scope}: recall {result.recall:.1%}, {result.right} of {len(rows)}")
 
 
 if __name__ == "__main__":

@@ -172,6 +172,7 @@ TOPICS = {
 
 # The other way round: the press mostly means the company, except among these words.
 OTHER_TOPICS = {
+    "ace hardware": words("map mapi"),
     "garuda": words("""
         timnas skuad skuat pssi piala laga pelatih gol kualifikasi suporter jersey muda istana biru pancasila lambang
         burung patung wisnu dadaku sang rupiah dolar uang partai sekolah shield kontingen pasukan beasiswa grup
@@ -182,22 +183,23 @@ OTHER_TOPICS = {
 NOT_COMPANIES = _phrases("""
     adira insurance, aeon deltamas, akreditasi jci, aksi akuisisi, aksi ambil, aksi buyback, aksi divestasi,
     aksi rights, angkasa pura, asosiasi semen indonesia, astra zeneca, asuransi adira, bank mandiri syariah,
-    bank mega syariah, bank sampoerna, bank syariah mandiri, bank victoria syariah, barito group, berstandar jci,
-    bi fast, billion rupiah, bni am, bni asset, bni city, bni syariah, bri danareksa, bri liga, bri manajemen, bri mi,
-    bri super league, bull market, cinta rupiah, ciputra group, daya beli, digital rupiah, gas bumi, gempa bumi,
-    grup barito, grup sampoerna, hari bumi, hasil bumi, id food, industri bank syariah indonesia,
-    industri semen indonesia, industri telekomunikasi indonesia, isolasi mandiri, juta rupiah, jutaan rupiah,
-    keluarga sampoerna, konsumsi semen indonesia, liga 1 bri, malindo air, mandiri inhealth, mandiri institute,
-    mandiri investasi, mandiri manajemen, mandiri syariah, mati suri, maybank ib, maybank marathon, medco foundation,
-    menara astra, michael sampoerna, miliar rupiah, miliaran rupiah, million rupiah, milyar rupiah, minyak bumi,
-    muka bumi, nol rupiah, paham rupiah, pajak bumi, panas bumi, panin am, pasar semen indonesia, pecahan rupiah,
-    penukaran rupiah, perbankan syariah indonesia, perut bumi, pge arena, planet bumi, pp muhammadiyah, pundi rupiah,
-    putera sampoerna, putra sampoerna, quick wins, raam punjabi, ribu rupiah, ribuan rupiah, rudal astra, rupiah cepat,
-    rupiah digital, rupiah kertas, rupiah logam, rupiah palsu, sahabat sampoerna, sampoerna group, sampoerna kayoe,
-    sampoerna strategic, sampoerna telekomunikasi, sampoerna university, satu rupiah, sektor telekomunikasi indonesia,
-    semen padang fc, seribu rupiah, sig sauer, skuad garuda indonesia, standar jci, syariah mandiri, telkom university,
-    timnas garuda indonesia, triliun rupiah, triliunan rupiah, trillion rupiah, uang rupiah, ukuran xl, unilever global,
-    unilever plc, universitas bsi, universitas telkom, vaksin mandiri, vale base, vale canada, vale sa
+    bank mega syariah, bank sampoerna, bank syariah mandiri, bank victoria syariah, barito group, battery pack,
+    berstandar jci, bi fast, billion rupiah, bni am, bni asset, bni city, bni syariah, bri danareksa, bri liga,
+    bri manajemen, bri mi, bri super league, bull market, cinta rupiah, ciputra group, daya beli, digital rupiah,
+    gas bumi, gempa bumi, grup barito, grup sampoerna, gunanusa utama, hari bumi, hasil bumi, id food,
+    industri bank syariah indonesia, industri semen indonesia, industri telekomunikasi indonesia, isolasi mandiri,
+    juta rupiah, jutaan rupiah, keluarga sampoerna, konsumsi semen indonesia, liga 1 bri, malindo air, mandiri inhealth,
+    mandiri institute, mandiri investasi, mandiri manajemen, mandiri syariah, mati suri, maybank ib, maybank marathon,
+    medco foundation, menara astra, michael sampoerna, miliar rupiah, miliaran rupiah, million rupiah, milyar rupiah,
+    minyak bumi, muka bumi, nol rupiah, paham rupiah, pajak bumi, panas bumi, panin am, pasar semen indonesia,
+    pecahan rupiah, penukaran rupiah, perbankan syariah indonesia, perut bumi, pge arena, planet bumi, pp muhammadiyah,
+    pundi rupiah, putera sampoerna, putra sampoerna, quick wins, raam punjabi, ribu rupiah, ribuan rupiah, rudal astra,
+    rupiah cepat, rupiah digital, rupiah kertas, rupiah logam, rupiah palsu, sahabat sampoerna, sampoerna group,
+    sampoerna kayoe, sampoerna strategic, sampoerna telekomunikasi, sampoerna university, satu rupiah,
+    sektor telekomunikasi indonesia, semen padang fc, seribu rupiah, sig sauer, skuad garuda indonesia, standar jci,
+    star asset, syariah mandiri, telkom university, timnas garuda indonesia, triliun rupiah, triliunan rupiah,
+    trillion rupiah, uang rupiah, ukuran xl, unilever global, unilever plc, universitas bsi, universitas telkom,
+    vaksin mandiri, vale base, vale canada, vale sa, waris sampoerna
 """)
 
 # A name before one of these is a broker or a fund that shares it: "BNI Sekuritas".

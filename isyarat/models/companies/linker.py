@@ -77,7 +77,10 @@ class Linker:
         doubtful = None
         for end in range(start + longest, start, -1):
             name = self._names.get(tuple(words[start:end]))
-            if not name or _BREAKS_A_NAME.search("".join(title.gaps[start + 1 : end])):
+            if not name:
+                continue
+            marks = "".join(title.gaps[start + 1 : end])
+            if _BREAKS_A_NAME.search(marks) or ("&" in marks and not self._has_ampersand(name.ticker)):
                 continue
             if not name.ticker or title.after(end) in lexicon.OTHER_FIRMS:
                 return Link("", start, end), True
@@ -91,6 +94,11 @@ class Linker:
             if title.written[start] == ticker != "IDR":
                 return doubtful or (Link(ticker, start, start + 1), False)
         return doubtful
+
+    def _has_ampersand(self, ticker: str) -> bool:
+        """As "Bakrie & Brothers" has. "Nobu & Bank MNC" holds no "Nobu Bank"."""
+        company = self._companies.get(ticker)
+        return company is not None and "&" in "".join((*company.names, *company.subsidiaries))
 
     def _means_ticker(self, title: Title, index: int) -> bool:
         word, before = title.words[index], title.before(index)
@@ -110,7 +118,8 @@ class Linker:
             return True
         if word in lexicon.RIVAL_TICKERS:
             pays = "dividen" in title.words and title.cue(index, index + 1) >= Cue.STRONG
-            return pays or before in ("saham", "emiten", "rups", "rupst", "rupslb")
+            described = title.in_brackets(index) and "emiten" in title.words[:index]
+            return pays or described or before in ("saham", "emiten", "rups", "rupst", "rupslb")
         if word in lexicon.ACRONYM_TICKERS:
             return not lexicon.SHARE_TALK.isdisjoint(title.words) or title.cue(index, index + 1) >= Cue.STRONG
         return title.in_brackets(index) or not self._shouts(title, index) or self._stands_as_company(title, index)
@@ -124,11 +133,11 @@ class Linker:
         beside = ((index - 1, title.before(index)), (index + 1, title.after(index + 1)))
         if any(len(word) > 3 and self._is_plain(word) and title.written[other].isupper() for other, word in beside):
             return True
-        return title.is_in_capitals() and (len(title.words) > 3 or any(map(self._is_plain, title.words)))
+        return title.is_in_capitals()
 
     def _is_plain(self, word: str) -> bool:
         is_code = word in self._tickers or word in lexicon.ACRONYMS
-        return word in lexicon.WORD_TICKERS or (word.isalpha() and not is_code)
+        return word in lexicon.GRAMMAR_TICKERS or (word.isalpha() and not is_code)
 
     def _stands_as_company(self, title: Title, index: int) -> bool:
         """For a ticker that is also a word, where capitals say nothing. The commoner the word, the more it takes."""
@@ -223,6 +232,9 @@ def _means_company(title: Title, link: Link, name: _Name) -> bool:
         return name.whole or cue > Cue.NONE
     # A person's name may follow an office: "Direktur Mandiri Eka Fitria".
     if cue >= Cue.STRONG or before in lexicon.OFFICERS or (cue and before and before != "emiten"):
+        return True
+    # Several words are seldom a name by chance.
+    if cue and link.end - link.start > 1 and not lexicon.SHARE_TALK.isdisjoint(title.words):
         return True
     if text in lexicon.OTHER_TOPICS:
         return lexicon.OTHER_TOPICS[text].isdisjoint(title.words)

@@ -42,6 +42,9 @@ def tickers(text):
         ("RUPSLB BUMI Batal", "BUMI"),
         ("serok bbri atau $buka atau goto.jk?", "BBRI BUKA GOTO"),
         ("Laba B\u200bCA dan ＢＢＲＩ Naik", "BBCA BBRI"),
+        ("Nobu & Bank MNC Batal Merger, Bakrie & Brothers Rugi", "NOBU BABP BNBR"),
+        ("Saham Hari Ini: DEWA WIFI Masuk Daftar", "DEWA WIFI"),
+        ("Emiten Jalan Tol (META) Tambah Ruas", "META"),
         ("USD/IDR Tembus 17.000", "IDR"),
     ],
 )
