@@ -39,14 +39,14 @@ WORD_TICKERS = words("""
 ACRONYM_TICKERS = words("aspi bess iata ipcc iptv ptsp swat")
 
 # Acronyms of something better known than the company: these count after "saham", or in a list of tickers.
-RIVAL_TICKERS = words("amin army casa defi kbli kbri koni live meta mice nasa nato pssi")
+RIVAL_TICKERS = words("amin army casa csis defi kbli kbri koni live meta mice nasa nato pssi")
 
 # Among the ordinary words: things that the news is about in their own right, as in "EKSPOR BAJA NAIK".
 TOPIC_TICKERS = words("""
     agro aksi area argo atap auto awan ayam baja bali bank best blue bola buah budi buka cash chip cita city coal cuan
     dada data daya deal dewi emas enak euro fast film fire food gold golf good gula home ikan indo jawa jaya kayu keju
-    king koin kopi kota land life link lion main mark mega mina nasi obat padi pipa plan pola port pura real roti safe
-    star tamu tech trio truk uang unit visi wine
+    king koin kopi kota land life link lion main mark mega mina nasi obat padi pipa plan pola port pura raja real roti
+    safe sini star tamu tech trio truk uang unit visi wine
 """)
 
 # Among those topics: the ones by which the press groups shares.
@@ -107,8 +107,8 @@ DEEDS = words("""
     akui akuisisi alihkan alokasikan anggarkan bagikan bantah berencana bidik bukukan buyback caplok catatkan dirikan
     divestasi ekspansi gaet gandeng gelar gelontorkan genggam genjot hadirkan incar jajaki jalin kantongi kebut
     kembangkan kucurkan listing lunasi luncurkan melantai merugi optimis optimistis pacu pede perbesar perkuat perluas
-    perpanjang phk raih raup rayakan resmikan rights rombak rugi salurkan serap siapkan suntik tabur targetkan tawarkan
-    tebar teken terbitkan torehkan tuntaskan umumkan
+    perpanjang phk raih raup rayakan resmikan rights rombak rugi salurkan sepakati serap siapkan suntik tabur targetkan
+    tawarkan tebar teken terbitkan torehkan tuntaskan umumkan
 """)
 
 # A name that opens a clause with one of these just behind it is a company too: "Timah Cetak Laba".
@@ -123,12 +123,13 @@ AUXILIARIES = words("""
 # Headlines drop the prefixes by which other verbs are known.
 VERBS = words("""
     ada ajak akhiri ambil andalkan angkat awali bagi bangun bantu bawa bayar beber beli bentuk beri bicara bikin borong
-    buat buka butuh capai cari catat cek cermati cetak cuan dapat dekati dorong drop dukung fokus ganti garap gaspol
-    gelar gencar genjot gugat guyur hadapi hadir ikut ikuti impor izin jadi jadwal jaga jamin janji jawab jual justru
-    kaji kasih kejar keluar kena kerek klaim kompak lakukan lanjut lapor layani lego lepas lirik malah masuk miliki
-    minta mundur pangkas pasang pasok pastikan patok patuhi pilih pimpin punya rambah rancang rencana rilis sabet sambut
-    sebar sebut sentuh sepakati serap serok setop setor setujui suplai tabur tahan tambah tanam tancap tanggapi tarik
-    tekan tekor tembus tempuh terima tolak top tunda tunggu tunjuk tutup ubah ungkap untung yakin
+    buang buat buka butuh capai cari catat cek cermati cetak cuan dapat dekati dorong drop dukung ekspor fokus ganti
+    garap gaspol gelar gencar genjot gugat guyur hadapi hadir ikut ikuti impor izin jadi jadwal jaga jamin janji jawab
+    jual justru kaji kasih kejar keluar kena kerek klaim kompak kuasai lakukan lanjut lapor layani lego lepas lirik
+    malah masuk miliki minta mundur pamit pangkas pasang pasok pastikan patok patuhi pilih pimpin pindah punya rambah
+    rancang rencana rilis sabet sambut sebar sebut sentuh sepakati serap serok setop setor setujui suplai tabur tahan
+    tambah tanam tancap tanggapi tarik tekan tekor tembus tempuh terima tolak top tuai tunda tunggu tunjuk tutup ubah
+    ungkap untung yakin
 """)
 
 # These only look like verbs.
@@ -181,25 +182,25 @@ OTHER_TOPICS = {
 
 # Phrases that hold a company's name and mean something else. The longest match wins, so these hide the name.
 NOT_COMPANIES = _phrases("""
-    adira insurance, aeon deltamas, akreditasi jci, aksi akuisisi, aksi ambil, aksi buyback, aksi divestasi,
+    1 rupiah, adira insurance, aeon deltamas, akreditasi jci, aksi akuisisi, aksi ambil, aksi buyback, aksi divestasi,
     aksi rights, angkasa pura, asosiasi semen indonesia, astra zeneca, asuransi adira, bank mandiri syariah,
     bank mega syariah, bank sampoerna, bank syariah mandiri, bank victoria syariah, barito group, battery pack,
     berstandar jci, bi fast, billion rupiah, bni am, bni asset, bni city, bni syariah, bri danareksa, bri liga,
-    bri manajemen, bri mi, bri super league, bull market, cinta rupiah, ciputra group, daya beli, digital rupiah,
-    gas bumi, gempa bumi, grup barito, grup sampoerna, gunanusa utama, hari bumi, hasil bumi, id food,
-    industri bank syariah indonesia, industri semen indonesia, industri telekomunikasi indonesia, isolasi mandiri,
-    juta rupiah, jutaan rupiah, keluarga sampoerna, konsumsi semen indonesia, liga 1 bri, malindo air, mandiri inhealth,
-    mandiri institute, mandiri investasi, mandiri manajemen, mandiri syariah, mati suri, maybank ib, maybank marathon,
-    medco foundation, menara astra, michael sampoerna, miliar rupiah, miliaran rupiah, million rupiah, milyar rupiah,
-    minyak bumi, muka bumi, nol rupiah, paham rupiah, pajak bumi, panas bumi, panin am, pasar semen indonesia,
-    pecahan rupiah, penukaran rupiah, perbankan syariah indonesia, perut bumi, pge arena, planet bumi, pp muhammadiyah,
-    pundi rupiah, putera sampoerna, putra sampoerna, quick wins, raam punjabi, ribu rupiah, ribuan rupiah, rudal astra,
-    rupiah cepat, rupiah digital, rupiah kertas, rupiah logam, rupiah palsu, sahabat sampoerna, sampoerna group,
-    sampoerna kayoe, sampoerna strategic, sampoerna telekomunikasi, sampoerna university, satu rupiah,
-    sektor telekomunikasi indonesia, semen padang fc, seribu rupiah, sig sauer, skuad garuda indonesia, standar jci,
-    star asset, syariah mandiri, telkom university, timnas garuda indonesia, triliun rupiah, triliunan rupiah,
-    trillion rupiah, uang rupiah, ukuran xl, unilever global, unilever plc, universitas bsi, universitas telkom,
-    vaksin mandiri, vale base, vale canada, vale sa, waris sampoerna
+    bri manajemen, bri mi, bri super league, bull market, cinta rupiah, ciputra group, daya beli, daya serap,
+    deposito rupiah, digital rupiah, gas bumi, gempa bumi, grup barito, grup sampoerna, gunanusa utama, hari bumi,
+    hasil bumi, id food, industri bank syariah indonesia, industri semen indonesia, industri telekomunikasi indonesia,
+    isolasi mandiri, juta rupiah, jutaan rupiah, keluarga sampoerna, konsumsi semen indonesia, liga 1 bri, malindo air,
+    mandiri inhealth, mandiri institute, mandiri investasi, mandiri manajemen, mandiri syariah, mati suri, maybank ib,
+    maybank marathon, medco foundation, menara astra, michael sampoerna, miliar rupiah, miliaran rupiah, million rupiah,
+    milyar rupiah, minyak bumi, muka bumi, nol rupiah, ocbc bank, paham rupiah, pajak bumi, panas bumi, panin am,
+    pasar semen indonesia, pecahan rupiah, penjaminan rupiah, penukaran rupiah, perbankan syariah indonesia, perut bumi,
+    pge arena, planet bumi, pp muhammadiyah, pundi rupiah, putera sampoerna, putra sampoerna, quick wins, raam punjabi,
+    ribu rupiah, ribuan rupiah, rudal astra, rupiah cepat, rupiah digital, rupiah kertas, rupiah logam, rupiah palsu,
+    sahabat sampoerna, sampoerna group, sampoerna kayoe, sampoerna strategic, sampoerna telekomunikasi,
+    sampoerna university, satu rupiah, sektor telekomunikasi indonesia, semen padang fc, seribu rupiah, sig sauer,
+    skuad garuda indonesia, stablecoin rupiah, standar jci, star asset, syariah mandiri, telkom university,
+    timnas garuda indonesia, triliun rupiah, triliunan rupiah, trillion rupiah, uang rupiah, ukuran xl, unilever global,
+    unilever plc, universitas bsi, universitas telkom, vaksin mandiri, vale base, vale canada, vale sa, waris sampoerna
 """)
 
 # A name before one of these is a broker or a fund that shares it: "BNI Sekuritas".
