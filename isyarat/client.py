@@ -15,8 +15,7 @@ from isyarat.events import MAX_TITLE, Alert, Headline, Sentiment, Sign, Signal
 from isyarat.infra.bus import Subscription
 from isyarat.infra.bus.connect import locate, open_bus
 from isyarat.settings import Settings, find_file, load_settings
-
-RESULT_TOPICS = ("sentiment", "signals", "alerts", "signs")
+from isyarat.topology import RESULT_TOPICS
 
 Result = TypeVar("Result")
 Config = Settings | Path | str | None

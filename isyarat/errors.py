@@ -8,6 +8,14 @@ class IsyaratError(Exception):
     """The message names the cause and, where there is one, the fix."""
 
 
+def check_format(what: object, found: int, latest: int) -> None:
+    """Refuse what a later release has stored, which this one could only misread or spoil."""
+    if found > latest:
+        raise IsyaratError(
+            f"{what} has format {found}, from a newer Isyarat; this one reads up to {latest}, so upgrade it"
+        )
+
+
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
     """Turn a failed import of an optional library into the command that installs it."""

@@ -3,7 +3,7 @@
 import sys
 
 from isyarat.cli.main import main
-from isyarat.processors.topology import PIPELINES
+from isyarat.topology import PIPELINES
 
 if __name__ == "__main__":
     PIPELINES["market"] = PIPELINES["market"][:1]

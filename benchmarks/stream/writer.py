@@ -41,14 +41,14 @@ def writer_rates(stack: Stack, titles: Sequence[str], repeats: int, events: int 
                     rates.setdefault(name, []).append(events / (cpu_seconds(process) - before[name]))
             if rig.size("dead-letters"):
                 raise RuntimeError(f"the writer refused some `{topic}`")
-            store.redis.delete(*store.redis.keys(store.key("*")))
+            store.redis.delete(*store.redis.keys(store.keys.named("*")))
     return rates
 
 
 def _write(rig: Rig, store: Store, topic: str, pairs: Sequence[Pair]) -> None:
     rig.send(topic, pairs)
     sent = rig.size(topic)
-    wait_until(lambda: sum(map(int, store.redis.hvals(store.key("offsets")))) == sent, 120)
+    wait_until(lambda: sum(map(int, store.redis.hvals(store.keys.named("offsets")))) == sent, 120)
 
 
 def _sign(number: int, at: datetime) -> Event:

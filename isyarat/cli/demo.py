@@ -21,6 +21,7 @@ from isyarat.infra.redis.reader import Store
 from isyarat.infra.runtime.role import stop_on_signals
 from isyarat.producers import samples
 from isyarat.settings import ENV_PREFIX, Settings, load_settings
+from isyarat.topology import CORE_ROLES
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +58,7 @@ def run(args: argparse.Namespace, _: Settings) -> None:
             Store(stack.settings.redis) as store,
         ):
             bus, cursors, printer = open_bus(stack.settings, owner=True), store.cursors(), Printer("jsonl")
-            with system.running(stack, bus, system.CORE_ROLES, options, env, stop) as supervisor:
+            with system.running(stack, bus, CORE_ROLES, options, env, stop) as supervisor:
                 supervisor.start([RoleThread(samples.NAME, samples.run, stack.settings, bus)], stop)
                 system.greet(
                     stack.settings, _pages(stack.settings), sys.stdout if args.format == "table" else sys.stderr

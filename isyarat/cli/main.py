@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from isyarat.errors import IsyaratError
+from isyarat.topology import PIPELINES
 
 GROUPS = {
     "produce": "send news, cameras or a file to Kafka",
@@ -33,8 +34,13 @@ COMMANDS = {
     "produce news": ("produce_news", "poll news sources"),
     "produce camera": ("produce_camera", "track hands in cameras or videos"),
     "produce replay": ("produce_replay", "send a file of headlines or landmarks"),
-    "process market": ("process", "score headlines, vote and alert, as a Faust worker"),
-    "process sign": ("process", "read letters and words, as a Faust worker"),
+    **{
+        f"process {name}": (
+            "process",
+            f"turn {routes[0].reads} into {' and '.join(routes[-1].writes)}, as a Faust worker",
+        )
+        for name, routes in PIPELINES.items()
+    },
     "consume redis": ("consume_redis", "write results to Redis"),
     "consume webhook": ("consume_webhook", "send alerts to webhooks and Telegram"),
     "serve": ("serve", "serve the market board, the kiosk and the API"),

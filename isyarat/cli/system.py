@@ -16,29 +16,13 @@ from isyarat.infra.runtime import health
 from isyarat.infra.runtime.monitor import serving_monitor
 from isyarat.infra.runtime.role import Work
 from isyarat.settings import Settings
+from isyarat.topology import CORE_ROLES, ROLES
 
 log = logging.getLogger(__name__)
 
-# The module whose `run` is each role, when there is no Kafka and roles are threads.
-_MODULES = {
-    "produce news": "isyarat.producers.news",
-    "produce camera": "isyarat.producers.camera",
-    "process market": "isyarat.processors.hosts.local",
-    "process sign": "isyarat.processors.hosts.local",
-    "consume redis": "isyarat.consumers.redis_writer",
-    "consume webhook": "isyarat.consumers.delivery",
-    "serve": "isyarat.cli.web_role",
-}
-CORE_ROLES = ("process market", "process sign", "consume redis", "serve")
-
 
 def configured_roles(settings: Settings) -> list[str]:
-    wanted = {
-        "consume webhook": settings.delivery.enabled,
-        "produce news": settings.news.sources,
-        "produce camera": settings.camera.sources,
-    }
-    return [*CORE_ROLES, *(name for name, needed in wanted.items() if needed)]
+    return [name for name, role in ROLES.items() if not role.wanted or role.wanted(settings)]
 
 
 @contextmanager
@@ -76,6 +60,8 @@ def greet(settings: Settings, pages: Mapping[str, str], out: TextIO) -> None:
         print(f"  {label:<{max(map(len, pages))}}  {address}", file=out, flush=True)
 
 
-def _work(role: str) -> Work:
-    run: Work = importlib.import_module(_MODULES[role]).run
-    return partial(run, role.split()[1]) if role.startswith("process") else run  # type: ignore[arg-type]
+def _work(name: str) -> Work:
+    role = ROLES[name]
+    run = importlib.import_module(role.module).run
+    work: Work = partial(run, role.pipeline) if role.pipeline else run
+    return work

@@ -16,6 +16,7 @@ from isyarat.infra.redis.reader import Store
 from isyarat.infra.runtime.hangs import restart_if_hung
 from isyarat.infra.runtime.role import stop_on_signals
 from isyarat.settings import Settings
+from isyarat.topology import PUBLIC_RESULTS
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +43,6 @@ def run(args: argparse.Namespace, settings: Settings) -> None:
         ) as supervisor:
             system.greet(stack.settings, {} if args.quiet else pages, sys.stdout)
             # What visitors spell is private, and a service's output goes into logs that are kept.
-            del cursors["signs"]
+            cursors = {topic: cursors[topic] for topic in PUBLIC_RESULTS}
             live.watch(store, cursors, supervisor, (lambda events: None) if args.quiet else live.show_lines, stop)
             log.info("stopping")

@@ -9,18 +9,8 @@ import msgspec
 
 from isyarat.events import TOPIC_TYPES, Tick
 from isyarat.settings import Settings
-from isyarat.topology import topics
+from isyarat.topology import INPUT_TOPICS, ROUTES, TOPICS, topic_layouts
 
-_KEYS = {
-    "headlines": "the headline's id",
-    "sentiment": "the headline's id",
-    "signals": "the ticker, the sector or `MARKET`",
-    "alerts": "the ticker, the sector or `MARKET`",
-    "landmarks": "the camera's name",
-    "signs": "the camera's name",
-    "dead-letters": "the key of the record that failed",
-}
-_INPUTS = ("headlines", "landmarks")
 _ABOUT = (
     "Each record is one JSON object. Delivery is at least once, so drop repeats by `id`. "
     "Skip records whose key is `#tick`: they drive the processors' timeouts."
@@ -28,8 +18,8 @@ _ABOUT = (
 
 
 def document(settings: Settings) -> dict[str, Any]:
-    layout = topics(settings)
-    ticked = {topic.state_of for topic in layout.values()}
+    layout = topic_layouts(settings)
+    ticked = {route.reads for route in ROUTES}
     kinds = {name: (*(get_args(kind) or [kind]), *[Tick] * (name in ticked)) for name, kind in TOPIC_TYPES.items()}
     events = list(dict.fromkeys(kind for found in kinds.values() for kind in found))
     payloads, schemas = msgspec.json.schema_components(events, ref_template="#/components/schemas/{name}")
@@ -40,7 +30,7 @@ def document(settings: Settings) -> dict[str, Any]:
         "channels": {
             name: {
                 "address": settings.kafka.prefix + name,
-                "description": f"A record's key is {_KEYS[name]}.",
+                "description": f"A record's key is {TOPICS[name].key}.",
                 "messages": {kind.__name__: {"$ref": f"#/components/messages/{kind.__name__}"} for kind in found},
                 "bindings": {"kafka": {"partitions": layout[name].partitions}},
             }
@@ -49,7 +39,7 @@ def document(settings: Settings) -> dict[str, Any]:
         "operations": {
             f"{action}-{name}": {"action": action, "channel": {"$ref": f"#/channels/{name}"}}
             for name in kinds
-            for action in ["receive" if name in _INPUTS else "send"]
+            for action in ["receive" if name in INPUT_TOPICS else "send"]
         },
         "components": {
             "messages": {

@@ -14,10 +14,11 @@ from redis import RedisError
 from isyarat.errors import IsyaratError
 from isyarat.events import TICK_KEY, Sentiment, UndecodableError, decode, encode, to_ms
 from isyarat.infra.bus import Bus, BusTimeoutError, Partition, Publisher, Record, rewritten
-from isyarat.infra.redis.reader import LAYOUT, STREAMS, Store, check_layout
+from isyarat.infra.redis.keys import LAYOUT
+from isyarat.infra.redis.reader import Store
 from isyarat.infra.runtime import health, metrics
 from isyarat.settings import Settings
-from isyarat.topology import HOUR_MS
+from isyarat.topology import HOUR_MS, PUBLIC_RESULTS, RESULT_TOPICS
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +33,8 @@ class Writer:
         self._store, self._dead_letters = store, dead_letters
         self._script = store.redis.register_script(files("isyarat.infra.redis").joinpath("write.lua").read_text())
         self._job = {
-            "prefix": store.prefix,
+            "keys": store.keys.for_script(),
+            "public": PUBLIC_RESULTS,
             "layout": LAYOUT,
             "max_headlines": settings.redis.max_headlines,
             "max_alerts": settings.redis.max_alerts,
@@ -46,9 +48,9 @@ class Writer:
 
     def resume(self) -> None:
         """Learn where Redis has come to in each partition."""
-        redis, key = self._store.redis, self._store.key
-        check_layout(redis.hget(key("meta"), "layout"), self._store.prefix)
-        offsets, clocks = redis.pipeline().hgetall(key("offsets")).hgetall(key("clocks")).execute()
+        redis, keys = self._store.redis, self._store.keys
+        keys.check_layout(redis.hget(keys.meta, "layout"))
+        offsets, clocks = redis.pipeline().hgetall(keys.offsets).hgetall(keys.clocks).execute()
         self._offsets, self._clocks = _unnamed(offsets), _unnamed(clocks)
 
     def start(self, bus: Bus) -> dict[Partition, int]:
@@ -121,7 +123,7 @@ def run(settings: Settings, bus: Bus, stop: threading.Event) -> None:
 
 def _follow(writer: Writer, bus: Bus, stop: threading.Event) -> None:
     next_report = 0.0
-    with closing(bus.subscribe(STREAMS, start=writer.start(bus))) as subscription:
+    with closing(bus.subscribe(RESULT_TOPICS, start=writer.start(bus))) as subscription:
         while not stop.is_set():
             if not writer.write(subscription.poll(1, _BATCH_RECORDS)):
                 log.warning("Redis has lost results; writing them again from the topics")
@@ -139,7 +141,7 @@ def rebuild(settings: Settings, bus: Bus) -> int:
     with Store(settings.redis) as store, closing(bus.publisher()) as dead_letters:
         writer = Writer(settings, store, dead_letters)
         try:
-            for topic in STREAMS:
+            for topic in RESULT_TOPICS:
                 records = bus.read(topic)
                 while batch := list(islice(records, _BATCH_RECORDS)):
                     # A writer that is running too may have moved the offsets since the last batch.

@@ -6,7 +6,7 @@ from typing import Any
 from isyarat.events import TICK_KEY, Event, Tick, UndecodableError, decode
 from isyarat.infra.bus import Record
 from isyarat.processors.stage import Batch, NoState, Received, Stage
-from isyarat.processors.topology import Route
+from isyarat.topology import Route
 
 _TICK = Tick()
 

@@ -22,8 +22,8 @@ from isyarat.infra.runtime import health, metrics
 from isyarat.processors import snapshots
 from isyarat.processors.apply import apply
 from isyarat.processors.snapshots import Position
-from isyarat.processors.topology import PIPELINES
 from isyarat.settings import Settings
+from isyarat.topology import PIPELINES
 
 log = logging.getLogger(__name__)
 

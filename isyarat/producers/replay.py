@@ -14,7 +14,7 @@ from isyarat.errors import IsyaratError
 from isyarat.events import Headline
 from isyarat.identity import headline_id
 from isyarat.infra.bus import Publisher
-from isyarat.producers.sending import send_surely
+from isyarat.infra.bus.sender import Sender
 from isyarat.readers.tables import read_rows
 
 
@@ -37,12 +37,13 @@ def replay_headlines(
     batches: Iterable[list[Headline]], publisher: Publisher, *, speed: float | None = None, as_new: bool = False
 ) -> Iterator[int]:
     """Yields the size of each lot once the broker holds it. `as_new` dates each headline at its sending."""
-    pace, never = Pace(speed), threading.Event()
+    pace = Pace(speed)
+    sender = Sender(lambda: publisher, threading.Event(), "sending", "headlines are waiting, and none is dropped")
 
     def send(lot: list[Headline]) -> int:
         now = datetime.now(UTC)
         dated = (replace(one, published_at=now) if as_new else replace(one, backlog=True) for one in lot)
-        send_surely(publisher, [replace(one, id=headline_id(one, now)) for one in dated], never)
+        sender.send_surely([replace(one, id=headline_id(one, now)) for one in dated])
         return len(lot)
 
     for batch in batches:

@@ -15,11 +15,11 @@ from isyarat.infra.bus.connect import open_bus
 from isyarat.infra.bus.kafka import bus as bus_module
 from isyarat.infra.bus.kafka import publisher as publisher_module
 from isyarat.infra.bus.kafka import subscription as subscription_module
-from isyarat.infra.bus.kafka.admin import admin_client, differing_configs, ensure_topics
+from isyarat.infra.bus.kafka.admin import admin_client, differing_configs, ensure_topics, topic_configs
 from isyarat.infra.bus.sqlite import FileBus
 from isyarat.infra.runtime import health
 from isyarat.settings import load_settings
-from isyarat.topology import DAY_MS, topics
+from isyarat.topology import DAY_MS, topic_layouts
 from tests.support.harness import eventually
 
 
@@ -86,7 +86,9 @@ def test_both_kafka_clients_send_a_key_to_the_same_partition(stack):
 def test_topics_have_their_partitions_and_retention_and_follow_the_settings(stack, monkeypatch):
     def differing(settings):
         with admin_client(settings) as admin:
-            return differing_configs(admin, {settings.kafka.prefix + n: topic for n, topic in topics(settings).items()})
+            return differing_configs(
+                admin, {settings.kafka.prefix + n: topic for n, topic in topic_layouts(settings).items()}
+            )
 
     with closing(stack.bus.subscribe([])) as reader:
         sizes = {name: len(reader.partitions([name])) for name in ("headlines", "sentiment", "landmarks", "state.sign")}
@@ -100,7 +102,7 @@ def test_topics_have_their_partitions_and_retention_and_follow_the_settings(stac
 
 def test_by_default_no_topic_keeps_sign_data_for_a_day():
     for name in ("landmarks", "signs", "state.sign", "dead-letters"):
-        configs = topics(load_settings())[name].configs()
+        configs = topic_configs(topic_layouts(load_settings())[name])
         assert "delete" in configs["cleanup.policy"]
         assert 0 < int(configs["retention.ms"]) + int(configs["segment.ms"]) < DAY_MS
 
@@ -114,7 +116,7 @@ def test_a_topic_that_a_stranger_made_gets_the_brokers_time_and_keeps_its_retent
         )
         theirs.send(prefix + "headlines", b"{}", timestamp_ms=0).get(30)
         ensure_topics(settings)
-        wanted = {prefix + "headlines": topics(settings)["headlines"]}
+        wanted = {prefix + "headlines": topic_layouts(settings)["headlines"]}
         eventually(lambda: "message.timestamp.type" not in differing_configs(admin, wanted)[prefix + "headlines"])
         assert "retention.ms" in differing_configs(admin, wanted)[prefix + "headlines"]
     assert [record.at for record in open_bus(settings).read("headlines")] == [0]

@@ -11,8 +11,9 @@ from isyarat.errors import IsyaratError
 from isyarat.events import Alert, Counts, Mention, Probabilities, Sentiment, Signal, Word, decode, encode, to_ms
 from isyarat.infra.bus import Record
 from isyarat.infra.bus.sqlite import FileBus
-from isyarat.infra.redis.reader import STREAMS, Store
+from isyarat.infra.redis.reader import Store
 from isyarat.settings import load_settings
+from isyarat.topology import RESULT_TOPICS
 from tests.support.harness import eventually
 
 NOW = datetime.now(UTC).replace(microsecond=0)
@@ -30,7 +31,7 @@ class Setup:
         redis_writer.rebuild(self.settings, self.bus)
 
     def keys(self):
-        return sorted(self.store.redis.keys(self.store.key("*")))
+        return sorted(self.store.redis.keys(self.store.keys.named("*")))
 
     def dump(self):
         redis = self.store.redis
@@ -41,7 +42,7 @@ class Setup:
             b"string": redis.get,
         }
         keys = [key for key in self.keys() if not key.endswith((b":meta", b":offsets", b":clocks"))]
-        return {key.decode().removeprefix(self.store.prefix): readers[redis.type(key)](key) for key in keys}
+        return {key.decode().removeprefix(self.store.keys.named()): readers[redis.type(key)](key) for key in keys}
 
 
 @pytest.fixture
@@ -146,7 +147,7 @@ def test_streams_stay_bounded(setup):
     redis = setup()
     writer = redis_writer.Writer(redis.settings, redis.store, redis.bus)
     assert writer.write([Record("signals", 0, n, 1, b"BBCA", encode(signal(n))) for n in range(10_005)])
-    entries = redis.store.redis.xrange(redis.store.key("stream", "signals"))
+    entries = redis.store.redis.xrange(redis.store.keys.named("stream", "signals"))
     assert [decode("signals", fields[b"event"]).revision for _, fields in entries] == list(range(5, 10_005))
 
 
@@ -159,7 +160,7 @@ def test_an_emptied_redis_fills_again_by_itself_with_the_same_stream_ids(setup):
     writer = threading.Thread(target=redis_writer.run, args=(redis.settings, redis.bus, stop))
     writer.start()
     try:
-        eventually(lambda: len(redis.store.follow(dict.fromkeys(STREAMS, "0"), 0.1)) == 12)
+        eventually(lambda: len(redis.store.follow(dict.fromkeys(RESULT_TOPICS, "0"), 0.1)) == 12)
         before, cursors = redis.dump(), redis.store.cursors()
         redis.store.redis.delete(*redis.keys())
         eventually(lambda: redis.dump() == before, seconds=20)
@@ -195,6 +196,6 @@ def test_a_bad_result_is_set_aside(setup):
 
 def test_a_newer_layout_is_left_alone(setup):
     redis = setup()
-    redis.store.redis.hset(redis.store.key("meta"), "layout", 2)
+    redis.store.redis.hset(redis.store.keys.named("meta"), "layout", 2)
     with pytest.raises(IsyaratError, match="newer Isyarat"):
         redis.write(alert(1))

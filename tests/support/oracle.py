@@ -5,9 +5,8 @@ from collections import Counter, defaultdict
 
 from isyarat.consumers.reading import fresh_events
 from isyarat.events import TICK_KEY, Alert, DeadLetter, Sentiment, Signal, UndecodableError, decode
-from isyarat.infra.redis.reader import STREAMS
 from isyarat.processors.apply import apply
-from isyarat.processors.topology import PIPELINES
+from isyarat.topology import PIPELINES, RESULT_TOPICS
 
 
 class Oracle:
@@ -43,7 +42,7 @@ class Oracle:
             "signals in Redis": (signals, {(s.ticker, s.window): s for s in self.store.signals()}),
             "cameras in Redis": (signs, {camera: self.store.signs(camera) for camera in self.store.cameras()}),
         }
-        for topic in (*STREAMS, DeadLetter.topic):
+        for topic in (*RESULT_TOPICS, DeadLetter.topic):
             pairs[f"the `{topic}` topic"] = (self.results[topic], _by_id(fresh_events(self._decodable(topic))))
         found = [line for name, (wanted, got) in pairs.items() for line in _compare(name, wanted, got)]
         return found + self._doubles()
@@ -58,8 +57,8 @@ class Oracle:
 
     def _doubles(self):
         found = []
-        for topic in STREAMS:
-            entries = self.store.redis.xrange(self.store.key("stream", topic))
+        for topic in RESULT_TOPICS:
+            entries = self.store.redis.xrange(self.store.keys.named("stream", topic))
             ids = Counter(fields.get(b"id") or decode(topic, fields[b"event"]).id for _, fields in entries)
             if doubled := [one for one, times in ids.items() if times > 1]:
                 found.append(f"{len(doubled)} doubled in the `{topic}` stream")

@@ -44,7 +44,7 @@ def test_every_headline_arrives_once_and_as_classify_gives_it(stack, cli, shared
     assert len(wanted) == len(distinct) + 65
 
     def count():
-        return stack.store.redis.hlen(stack.store.key("headlines"))
+        return stack.store.redis.hlen(stack.store.keys.named("headlines"))
 
     stack.start("consume", "redis")
     stack.start("produce", "news", env={"ISYARAT_NEWS_SOURCES": ",".join(feeds.values())})

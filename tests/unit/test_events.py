@@ -12,9 +12,9 @@ from isyarat.identity import headline_id
 from isyarat.infra.bus import MAX_RECORD_BYTES, BusError, Record, wire
 from isyarat.infra.bus.sqlite import FileBus
 from isyarat.processors.apply import apply
-from isyarat.processors.topology import PIPELINES
 from isyarat.producers import samples
 from isyarat.settings import Settings
+from isyarat.topology import PIPELINES
 from tests.support.poison import POISON
 
 NOW = datetime(2027, 1, 2, tzinfo=UTC)

@@ -41,7 +41,7 @@ from isyarat.cli import classify, demo, spell, up
 from isyarat.consumers import delivery, redis_writer
 from isyarat.consumers.web import server
 from isyarat.settings import Settings
-from isyarat.processors import topology
+from isyarat import topology
 from isyarat.processors.hosts import faust
 from isyarat.producers import news, replay
 [route.build(Settings()) for routes in topology.PIPELINES.values() for route in routes]

@@ -15,15 +15,15 @@ from isyarat.models.sentiment import SentimentModel
 from isyarat.models.sign import SignModel
 from isyarat.processors import snapshots
 from isyarat.processors.stage import Batch, Received
-from isyarat.processors.topology import PIPELINES
 from isyarat.processors.worker import Worker
 from isyarat.producers.news.backlog import Backlog
 from isyarat.readers.landmarks import read_landmarks
 from isyarat.settings import Settings
+from isyarat.topology import ROUTES
 from tests.support.released import EXPECTED, installed, lost, records
 
 TOPICS = ("headlines", "sentiment", "signals", "alerts", "landmarks", "signs", "dead-letters")
-ROUTES = {route.name: route for routes in PIPELINES.values() for route in routes}
+STAGES = {route.name: route for route in ROUTES}
 
 
 @pytest.fixture
@@ -47,7 +47,7 @@ def named(value):
 
 def resumed(name, settings):
     """A function that gives one more event to a stage which has loaded its old snapshot."""
-    stage = ROUTES[name].build(settings)
+    stage = STAGES[name].build(settings)
     state, position, _ = snapshots.read(records(f"state.{name}"), stage.state_type)
     return lambda event, after_ms=1: stage.step([Batch([Received(event, position.clock + after_ms)], state)])
 
@@ -69,7 +69,7 @@ def test_a_dead_letter_still_holds_its_record():
 @pytest.mark.parametrize("name", EXPECTED["states"])
 def test_a_snapshot_keeps_every_value_under_its_name(name, settings):
     """State structs are saved as arrays, so a field that is moved or put in the middle would take another's value."""
-    state, position, _ = snapshots.read(records(f"state.{name}"), ROUTES[name].build(settings).state_type)
+    state, position, _ = snapshots.read(records(f"state.{name}"), STAGES[name].build(settings).state_type)
     assert lost(EXPECTED["states"][name], named({"position": position, "state": state})) == []
 
 

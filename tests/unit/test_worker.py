@@ -19,9 +19,9 @@ from isyarat.infra.runtime import health
 from isyarat.processors import snapshots
 from isyarat.processors import worker as worker_module
 from isyarat.processors.snapshots import Position
-from isyarat.processors.topology import Route
 from isyarat.processors.worker import STALL_S, Worker
 from isyarat.settings import Settings
+from isyarat.topology import Route
 
 OWNED = [("headlines", 0)]
 

@@ -47,8 +47,8 @@ class Services:
         self.open_streams: Counter[Grant | None] = Counter()
 
         self.companies = load_companies(settings)
-        self.headlines = ResultIndex(self.database, "headlines", "sentiment")
-        self.alerts = ResultIndex(self.database, "alerts", "alerts")
+        self.headlines = ResultIndex(self.database, "sentiment")
+        self.alerts = ResultIndex(self.database, "alerts")
         self.signals = Signals(self.database)
         self.scorer = Lazy(partial(_load_scorer, settings))
         self.classify_allowance = Allowance(CLASSIFY_CALLS_PER_SECOND)

@@ -1,23 +1,20 @@
 """The bus with no broker: one SQLite file, and one partition for each topic. It keeps what Kafka would keep."""
 
-import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 
 from isyarat.infra.bus import BusError, Partition, Publisher, Record, Start, check_size
+from isyarat.infra.sqlite import SqliteFile
 from isyarat.settings import Settings
-from isyarat.topology import STATE_PREFIX, topics
+from isyarat.topology import STATE_PREFIX, topic_layouts
 
-_VERSION = 1
-_SCHEMA = f"""
+_SCHEMA = """
 CREATE TABLE IF NOT EXISTS records (
     topic TEXT, position INTEGER, at INTEGER, key BLOB, value BLOB, PRIMARY KEY (topic, position));
 CREATE TABLE IF NOT EXISTS ends (topic TEXT PRIMARY KEY, position INTEGER);
-CREATE TABLE IF NOT EXISTS commits (reader TEXT, topic TEXT, position INTEGER, PRIMARY KEY (reader, topic));
-PRAGMA user_version = {_VERSION};
+CREATE TABLE IF NOT EXISTS commits (reader TEXT, topic TEXT, position INTEGER, PRIMARY KEY (reader, topic))
 """
 _PRUNE_EVERY_S = 60
 # Writers in this process wake readers at once. Writers in another are noticed this late.
@@ -29,25 +26,10 @@ class FileBus(Publisher):
 
     def __init__(self, folder: Path, settings: Settings | None = None) -> None:
         """Only the bus that is given `settings` deletes by their retention, so that a mere reader can lose nothing."""
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._file = folder / "bus.sqlite3"
-        self._topics = topics(settings) if settings else {}
+        file = SqliteFile(folder / "bus.sqlite3", _SCHEMA, version=1, error=BusError)
+        self.transaction, self.changed = file.transaction, threading.Condition(file.lock)
+        self._topics = topic_layouts(settings) if settings else {}
         self._prune_at = 0.0
-        self.changed = threading.Condition()
-        self._file.touch(0o600)
-        self._db = sqlite3.connect(self._file, timeout=30, check_same_thread=False)
-        with self.transaction() as db:
-            if db.execute("PRAGMA user_version").fetchone()[0] > _VERSION:
-                raise BusError(f"{self._file} was written by a newer Isyarat")
-            db.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON;" + _SCHEMA)
-
-    @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
-        try:
-            with self.changed, self._db:
-                yield self._db
-        except sqlite3.Error as error:
-            raise BusError(f"{self._file}: {error}") from error
 
     def publisher(self) -> Publisher:
         return self

@@ -15,10 +15,13 @@ from isyarat.infra.runtime import health
 from isyarat.infra.runtime.monitor import probe
 from isyarat.infra.runtime.role import Work
 from isyarat.settings import Settings
+from isyarat.topology import ROLES
 
 log = logging.getLogger(__name__)
 
-_MAY_FINISH = {"produce camera"}
+
+def _may_finish(name: str) -> bool:
+    return name in ROLES and ROLES[name].may_finish
 
 
 class Part(ABC):
@@ -67,7 +70,7 @@ class RoleProcess(Part):
         return self.process is None or self.process.poll() is not None
 
     def finished(self) -> bool:
-        return self.name in _MAY_FINISH and self.process is not None and self.process.poll() == 0
+        return _may_finish(self.name) and self.process is not None and self.process.poll() == 0
 
     def healthy(self) -> bool:
         state = probe(self.address)
@@ -112,7 +115,7 @@ class RoleThread(Part):
         return not self._thread.is_alive()
 
     def finished(self) -> bool:
-        return self.name in _MAY_FINISH and self._returned
+        return _may_finish(self.name) and self._returned
 
     def healthy(self) -> bool:
         return not self._checks_in or health.keeps_promise(self.name)

@@ -12,12 +12,11 @@ from prometheus_client import Counter
 
 from isyarat.errors import IsyaratError
 from isyarat.events import Headline
-from isyarat.infra.bus import Bus, BusError
-from isyarat.infra.runtime import health
+from isyarat.infra.bus import Bus
+from isyarat.infra.bus.sender import Sender
 from isyarat.infra.runtime.threads import Loop, run_threads
 from isyarat.producers.news.backlog import MAX_WAITING, Backlog
 from isyarat.producers.news.poller import Poller, source_labels
-from isyarat.producers.sending import send_surely
 from isyarat.settings import Settings
 from isyarat.settings.news import NewsSettings
 
@@ -49,17 +48,9 @@ def look_once(settings: NewsSettings) -> Iterator[tuple[str, list[Headline], str
 
 
 def _send(backlog: Backlog, bus: Bus, stop: threading.Event) -> None:
-    while not stop.is_set():
-        try:
-            publisher = bus.publisher()
-        except BusError as error:
-            health.report("news", f"headlines are waiting, and none is dropped: {error}")
-            stop.wait(2)
-            continue
-        health.report("news", None)
-        with closing(publisher):
-            while not stop.is_set():
-                waiting = backlog.take(timeout_s=0.5)
-                if waiting and send_surely(publisher, list(waiting.values()), stop):
-                    backlog.mark_sent(waiting)
-                    SENT.inc(len(waiting))
+    with closing(Sender(bus.publisher, stop, "sending", "headlines are waiting, and none is dropped")) as sender:
+        while not stop.is_set():
+            waiting = backlog.take(timeout_s=0.5)
+            if waiting and sender.send_surely(list(waiting.values())):
+                backlog.mark_sent(waiting)
+                SENT.inc(len(waiting))

@@ -11,7 +11,7 @@ from isyarat.cli.output import Printer
 from isyarat.events import LABELS, Headline, decode
 from isyarat.infra.bus import BusTimeoutError
 from isyarat.infra.bus.sqlite import FileBus
-from isyarat.producers import replay, sending
+from isyarat.producers import replay
 
 TABLE = "Judul;Tanggal\nLaba BCA Tumbuh 12%;02/01/2024\n=1+1;\nLaba BCA Tumbuh 12%;03/01/2024\n"
 
@@ -107,7 +107,6 @@ def test_replay_waits_for_a_slow_broker_without_sending_twice(tmp_path, monkeypa
         if timeouts:
             raise timeouts.pop()
 
-    monkeypatch.setattr(sending, "_RETRY_S", 0)
     monkeypatch.setattr(bus, "flush", flush)
     assert sum(replay.replay_headlines([[Headline(title="Satu")]], bus)) == 1
     assert not timeouts and len(on(bus, "headlines")) == 1 and "headlines are waiting" in caplog.text

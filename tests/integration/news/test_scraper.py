@@ -15,7 +15,7 @@ from isyarat.identity import headline_id
 from isyarat.infra.bus import BusError
 from isyarat.infra.bus.sqlite import FileBus
 from isyarat.infra.runtime import health
-from isyarat.producers import news, sending
+from isyarat.producers import news
 from isyarat.producers.news import backlog as backlog_module
 from isyarat.producers.news.backlog import Backlog
 from isyarat.producers.news.poller import Poller, find_date, source_labels
@@ -340,7 +340,7 @@ class LosingBus(FileBus):
 
 
 def test_a_story_is_seen_only_once_the_broker_has_it(site, running, tmp_path, monkeypatch):
-    monkeypatch.setattr(sending, "_RETRY_S", 0.05)
+    monkeypatch.setattr("isyarat.infra.bus.sender.RETRY_S", 0.05)
     bus, settings, site.pages["/rss"] = LosingBus(tmp_path), with_sources(f"{site.url}/rss"), rss("a")
     with running(news.run, settings, bus):
         eventually(lambda: "headlines are waiting" in str(health.status()), 10)

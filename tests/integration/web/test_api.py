@@ -58,7 +58,7 @@ def test_filters_and_pages_agree_with_a_plain_search(serve):
 def test_search_follows_redis_when_it_is_emptied_and_filled_again(site):
     site.write(headline("Satu"), headline("Dua"))
     assert len(site.get("/headlines")["items"]) == 2
-    site.store.redis.delete(*site.store.redis.keys(site.store.key("*")))
+    site.store.redis.delete(*site.store.redis.keys(site.store.keys.named("*")))
     assert site.get("/headlines")["items"] == []
     site.write(headline("Tiga"))
     assert titles(site.get("/headlines")["items"]) == ["Tiga"]
@@ -141,7 +141,7 @@ def test_signals_follow_redis_through_changes_a_long_absence_and_an_emptying(sit
     for count in (3, 20, 1, 2_100):
         site.write(*(signal(subjects[n % 4], "positive", window=("1h", "1d", "1w")[n % 3]) for n in range(count)))
         agree()
-    site.store.redis.delete(*site.store.redis.keys(site.store.key("*")))
+    site.store.redis.delete(*site.store.redis.keys(site.store.keys.named("*")))
     agree()
     site.write(signal("GOTO", "negative"))
     agree()
@@ -225,7 +225,7 @@ def test_answers_match_the_openapi_document(site):
 
 def test_results_of_a_newer_release_are_refused(site):
     site.stop()
-    site.store.redis.hset(site.store.key("meta"), "layout", 99)
+    site.store.redis.hset(site.store.keys.named("meta"), "layout", 99)
     with pytest.raises(IsyaratError, match="newer Isyarat"):
         web_role.run(site.settings, site.bus, threading.Event())
 
@@ -235,3 +235,11 @@ def test_it_outlives_an_absent_redis(serve):
     assert [site.client.get(f"/api/v1/{path}").status_code for path in ("headlines", "events")] == [503, 503]
     assert site.client.get("/").status_code == 200
     assert site.client.get("/healthz").json()["status"] == "degraded"
+
+
+def test_a_signal_that_changed_in_a_trimmed_part_of_the_stream_is_not_missed(site):
+    site.write(signal("BBCA", "positive"), signal("GOTO", "positive"))
+    assert site.get("/tickers/BBCA")["signals"]["1d"]["majority"] == "positive"
+    site.write(signal("BBCA", "negative"), *(signal("GOTO", "neutral") for _ in range(700)))
+    site.store.redis.xtrim(site.store.keys.stream("signals"), 600, approximate=False)
+    assert site.get("/tickers/BBCA")["signals"]["1d"]["majority"] == "negative"

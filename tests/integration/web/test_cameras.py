@@ -162,8 +162,8 @@ def test_a_reply_crosses_servers_and_leaves_nothing_behind(serve):
     desk.client.post("/api/v1/cameras/a/reply", json={"text": " Loket 3 "}, headers=desk.auth("operator"))
     assert until(kiosk, "screen")["reply"]["text"] == "Loket 3"
     redis = desk.store.redis
-    assert all(0 < redis.ttl(key) <= 86_400 for key in redis.keys(desk.store.key("web", "*")))
-    assert redis.ttl(desk.store.key("web", "reply", "a")) <= 60
+    assert all(0 < redis.ttl(key) <= 86_400 for key in redis.keys(desk.store.keys.named("web", "*")))
+    assert redis.ttl(desk.store.keys.named("web", "reply", "a")) <= 60
     kiosk.send('{"type": "touch", "action": "clear"}')
     assert until(kiosk, "screen")["reply"] is None
 

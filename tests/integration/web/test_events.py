@@ -36,7 +36,7 @@ def test_a_gap_that_cannot_be_filled_is_told(serve):
         _, from_empty, _ = next(events)
         site.write(*(headline(f"Berita {n}") for n in range(5)))
         ids = [event_id for _, event_id, _ in islice(events, 5)]
-    site.store.redis.xtrim(site.store.key("stream", "sentiment"), 2, approximate=False)
+    site.store.redis.xtrim(site.store.keys.named("stream", "sentiment"), 2, approximate=False)
     later = serve()
     for last_id, expected in [(from_empty, "gap"), (ids[0], "gap"), (ids[3], "sentiment")]:
         with later.events(topics="sentiment", last_id=last_id) as events:

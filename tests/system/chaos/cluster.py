@@ -16,9 +16,9 @@ from isyarat.infra.local.jars import kafka_jars
 from isyarat.infra.local.kafka_server import KafkaServer
 from isyarat.infra.local.redis_server import RedisServer
 from isyarat.infra.redis.reader import Store
-from isyarat.processors.topology import PIPELINES
 from isyarat.settings import load_settings
 from isyarat.settings.core import LocalSettings
+from isyarat.topology import PIPELINES
 from tests.support.harness import eventually
 
 

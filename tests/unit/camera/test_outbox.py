@@ -43,8 +43,9 @@ def record(camera, t_ms):
 
 @pytest.mark.parametrize("fault", [BusError, BusTimeoutError])
 def test_while_the_broker_is_away_files_wait_and_stale_frames_are_counted(fault, monkeypatch):
-    for name, value in {"_FILE_RECORDS": 5, "_SLOW_S": 0.1, "_RETRY_S": 0.02}.items():
+    for name, value in {"_FILE_RECORDS": 5, "_SLOW_S": 0.1}.items():
         monkeypatch.setattr(module, name, value)
+    monkeypatch.setattr("isyarat.infra.bus.sender.RETRY_S", 0.02)
     broker, live = Broker(fault), fault.__name__
     outbox = Outbox(broker, 0.2, threading.Event())
     threading.Thread(target=outbox.send_until_closed, daemon=True).start()
@@ -54,7 +55,7 @@ def test_while_the_broker_is_away_files_wait_and_stale_frames_are_counted(fault,
         outbox.put_live(record(live, n))
         time.sleep(0.01)
     outbox.report()
-    assert "broker takes no records" in health.status()["problems"]["camera backlog"]
+    assert "files wait" in health.status()["problems"]["camera backlog"]
     assert file.is_alive()
     assert outbox.size() < 60
 

@@ -199,7 +199,7 @@ async def get_mood(call: Call, query: MoodQuery) -> Mood:
     starts = range(end - query.points * step, end, step)
     columns, database = (*LABELS, "score"), call.services.database
     fields = [f"{hour}:{column}" for hour in range(starts[0], end, HOUR_MS) for column in columns]
-    values = [int(value or 0) for value in await database.redis.hmget(database.key("mood", subject), fields)]
+    values = [int(value or 0) for value in await database.redis.hmget(database.keys.mood(subject), fields)]
     points, width = [], len(fields) // query.points
     for number, start in enumerate(starts):
         own = values[number * width : (number + 1) * width]

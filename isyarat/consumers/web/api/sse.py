@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta, field
 from prometheus_client import Gauge
@@ -23,14 +23,20 @@ from isyarat.consumers.web.live.broadcaster import Broadcaster, Entry
 from isyarat.consumers.web.live.database import StreamId, parse_position, show_position
 from isyarat.consumers.web.tasks import first_to_finish, wait_at_most
 from isyarat.events import Camera, Clear, decode
+from isyarat.topology import PUBLIC_RESULTS
 
 api = Endpoints()
 
 STREAMS = Gauge("isyarat_web_streams", "Clients of live events")
 KEEP_ALIVE_S = 8
-_MARK = re.compile(r"(sentiment|signals|alerts|signs):([0-9]{1,15}-[0-9]{1,15})")
+# A private topic is served only with a rule of its own on who may read it.
+_TOPICS = (*PUBLIC_RESULTS, "signs")
+_MARK = re.compile(rf"({'|'.join(_TOPICS)}):([0-9]{{1,15}}-[0-9]{{1,15}})")
 
-Topic = Literal["sentiment", "signals", "alerts", "signs"]
+if TYPE_CHECKING:
+    Topic = str
+else:
+    Topic = Literal[_TOPICS]
 
 
 class EventsQuery(Query, kw_only=True):
@@ -127,7 +133,7 @@ async def follow_events(call: Call, query: EventsQuery) -> EventStream:
     """
     filters: dict[str, set[str]] = {}
     services, own = call.services, call.own_camera
-    topics = list(dict.fromkeys(query.topics)) or (["signs"] if query.camera else ["sentiment", "signals", "alerts"])
+    topics = list(dict.fromkeys(query.topics)) or (["signs"] if query.camera else list(PUBLIC_RESULTS))
     for topic in topics:
         if topic == "signs":
             for camera in (own, *query.camera):

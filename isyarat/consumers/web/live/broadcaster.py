@@ -16,8 +16,8 @@ from redis import RedisError
 
 from isyarat.consumers.web.live.database import Database, StreamId, parse_position, show_position
 from isyarat.events import Sentiment, decode
-from isyarat.infra.redis.reader import STREAMS
 from isyarat.infra.runtime import health
+from isyarat.topology import RESULT_TOPICS
 
 # Says which camera's screen has changed for a reason other than a sign, such as a reply.
 SCREENS = "screens"
@@ -60,8 +60,8 @@ def camera_channel(camera: str) -> str:
 class Broadcaster:
     def __init__(self, database: Database) -> None:
         self._db = database
-        self._keys = {topic: database.key("stream", topic) for topic in STREAMS}
-        self._keys[SCREENS] = database.key("web", "stream")
+        self._keys = {topic: database.keys.stream(topic) for topic in RESULT_TOPICS}
+        self._keys[SCREENS] = database.keys.screen_changes
         self._tails: dict[str, _Tail] = {}
         self._listeners: defaultdict[str, set[asyncio.Event]] = defaultdict(set)
         self.connected = False
@@ -144,7 +144,7 @@ class Broadcaster:
 
     async def _entries(self, topic: str, rows: list[Any]) -> list[Entry]:
         if topic == "signs":
-            values = await self._db.redis.mget([self._db.key("sign", fields[b"id"].decode()) for _, fields in rows])
+            values = await self._db.redis.mget([self._db.keys.sign(fields[b"id"].decode()) for _, fields in rows])
         else:
             values = [fields.get(b"event") for _, fields in rows]
         now = time.monotonic()
@@ -163,4 +163,4 @@ def _subjects(topic: str, fields: dict[bytes, bytes]) -> frozenset[str]:
     if b"camera" in fields:
         return frozenset([fields[b"camera"].decode()])
     event = decode(topic, fields[b"event"])
-    return frozenset([one.ticker for one in event.tickers] if isinstance(event, Sentiment) else [event.ticker])
+    return frozenset([one.ticker for one in event.tickers] if isinstance(event, Sentiment) else [event.key])

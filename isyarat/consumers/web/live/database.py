@@ -7,7 +7,7 @@ from redis.asyncio import BlockingConnectionPool, Redis
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
-from isyarat.infra.redis.reader import Store, check_layout, redis_url
+from isyarat.infra.redis.reader import Store, redis_url
 from isyarat.settings.core import RedisSettings
 
 # A place in a stream: the two numbers of an entry's id.
@@ -26,7 +26,8 @@ def show_position(position: StreamId) -> str:
 
 class Database:
     def __init__(self, settings: RedisSettings) -> None:
-        self.key = Store(settings).key
+        # It also checks the address.
+        self.keys = Store(settings).keys
         pool = BlockingConnectionPool.from_url(
             redis_url(settings),
             max_connections=32,
@@ -38,7 +39,7 @@ class Database:
         self.redis: Any = Redis.from_pool(pool)
 
     async def check_layout(self) -> None:
-        check_layout(await self.redis.hget(self.key("meta"), "layout"), self.key())
+        self.keys.check_layout(await self.redis.hget(self.keys.meta, "layout"))
 
     async def stream_end(self, key: str) -> StreamId:
         last = await self.redis.xrevrange(key, count=1)

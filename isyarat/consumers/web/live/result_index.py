@@ -8,22 +8,19 @@ from typing import Any
 from redis import RedisError
 
 from isyarat.consumers.web.live.broadcaster import Broadcaster
-from isyarat.consumers.web.live.database import START, Database, parse_position, show_position
+from isyarat.consumers.web.live.database import Database
+from isyarat.consumers.web.live.mirror import PAGE, Mirror
 from isyarat.consumers.web.live.search import Index, IndexRow, Place, Search, place_of
 from isyarat.events import decode
 
-_READ = 500
 # A search gives way to other clients after this many rows, which take a few milliseconds.
 _LONGEST_STEP = 5_000
 
 
-class ResultIndex:
-    def __init__(self, database: Database, name: str, topic: str) -> None:
-        self._db, self._topic = database, topic
-        self._values, self._order = database.key(name), database.key(name, "by-time")
-        self._stream = database.key("stream", topic)
-        self._index, self._position = Index(), START
-        self._updating = asyncio.Lock()
+class ResultIndex(Mirror):
+    def __init__(self, database: Database, topic: str) -> None:
+        super().__init__(database, topic)
+        self._order, self._index = database.keys.by_time(topic), Index()
 
     async def run(self, broadcaster: Broadcaster) -> None:
         """Keeps up between requests, so that none has much to catch up on."""
@@ -67,33 +64,20 @@ class ResultIndex:
             search, step = search._replace(before=place_of(candidates[-1])), min(4 * step, _LONGEST_STEP)
             await asyncio.sleep(0)
 
-    async def _update(self) -> None:
-        async with self._updating:
-            if not await self._catch_up():
-                await self._reload()
-                await self._catch_up()
+    def _add(self, event: Any) -> None:
+        self._index.add(IndexRow.of(event))
 
-    async def _catch_up(self) -> bool:
-        """False if the result is not what Redis holds, as after a start, a long absence or an emptied Redis."""
-        while True:
-            entries, size, oldest = await (
-                self._db.redis.pipeline()
-                .xrange(self._stream, f"({show_position(self._position)}", count=_READ)
-                .zcard(self._order)
-                .zrange(self._order, 0, 0)
-                .execute()
-            )
-            for name, fields in entries:
-                self._index.add(IndexRow.of(decode(self._topic, fields[b"event"])))
-                self._position = parse_position(name.decode())
-            if len(entries) < _READ:
-                self._index.keep_newest(size)
-                return len(self._index) == size and (not size or self._index.oldest.id == oldest[0].decode())
-
-    async def _reload(self) -> None:
-        position, index = await self._db.stream_end(self._stream), Index()
-        ids = await self._db.redis.zrange(self._order, 0, -1)
-        for start in range(0, len(ids), _READ):
-            for value in filter(None, await self._db.redis.hmget(self._values, ids[start : start + _READ])):
+    async def _load(self) -> None:
+        ids, index = await self._db.redis.zrange(self._order, 0, -1), Index()
+        for start in range(0, len(ids), PAGE):
+            for value in filter(None, await self._db.redis.hmget(self._values, ids[start : start + PAGE])):
                 index.add(IndexRow.of(decode(self._topic, value)))
-        self._index, self._position = index, position
+        self._index = index
+
+    def _ask(self, pipeline: Any) -> None:
+        pipeline.zcard(self._order).zrange(self._order, 0, 0)
+
+    def _agrees(self, answers: list[Any]) -> bool:
+        size, oldest = answers
+        self._index.keep_newest(size)
+        return len(self._index) == size and (not size or self._index.oldest.id == oldest[0].decode())

@@ -107,7 +107,7 @@ class Screens:
         # Only a visit that is longer than most needs a second look.
         longer = [camera for camera, signs in histories.items() if _may_be_cut(signs, _SIGNS_IN_MOST_VISITS)]
         histories |= await self._latest(longer, depth)
-        replies = await self._db.redis.mget([self._db.key("web", "reply", camera) for camera in cameras])
+        replies = await self._db.redis.mget([self._db.keys.reply(camera) for camera in cameras])
         return [self._screen(histories[camera], reply, depth) for camera, reply in zip(cameras, replies, strict=True)]
 
     async def present_visit(self, camera: str) -> str | None:
@@ -117,7 +117,7 @@ class Screens:
     async def _latest(self, cameras: Sequence[str], depth: int) -> dict[str, list[Sign]]:
         pipeline = self._db.redis.pipeline(transaction=False)
         for camera in cameras:
-            pipeline.zrange(self._db.key("signs", camera), -depth, -1)
+            pipeline.zrange(self._db.keys.history(camera), -depth, -1)
         histories = await pipeline.execute()
         signs = await self._load([member for members in histories for member in members])
         return {
@@ -127,7 +127,7 @@ class Screens:
 
     async def history(self, camera: str, before: bytes | None) -> AsyncGenerator[tuple[bytes, Sign], None]:
         """A camera's signs with the members that stand for them, the newest first, fetched as they are wanted."""
-        key = self._db.key("signs", camera)
+        key = self._db.keys.history(camera)
         # History is dropped from its old end, so if `before` has gone, so has all that is older.
         while (rank := await self._db.redis.zrevrank(key, before) if before else 0) is not None:
             members = await self._db.redis.zrange(key, rank, rank + _HISTORY_STEP, desc=True)
@@ -142,8 +142,7 @@ class Screens:
 
     async def _load(self, members: list[bytes]) -> dict[bytes, Sign]:
         """The signs that members of a camera's history stand for, except those that have expired."""
-        prefix = self._db.key("sign", "").encode()
-        values = await self._db.redis.mget([prefix + one.partition(b":")[2] for one in members]) if members else []
+        values = await self._db.redis.mget([self._db.keys.sign_in_history(one) for one in members]) if members else []
         return {member: decode("signs", value) for member, value in zip(members, values, strict=True) if value}
 
     def _screen(self, signs: list[Sign], stored: bytes | None, depth: int) -> Screen:
@@ -160,40 +159,40 @@ class Screens:
     async def reply(self, camera: str, text: str) -> Reply:
         now = datetime.now(UTC)
         reply = Reply(text, now, now + self._reply_time)
-        stored = self._db.redis.pipeline().set(self._db.key("web", "reply", camera), encode(reply), px=self._reply_time)
+        stored = self._db.redis.pipeline().set(self._db.keys.reply(camera), encode(reply), px=self._reply_time)
         await self._announce(stored, camera)
         return reply
 
     async def withdraw_reply(self, camera: str) -> None:
-        await self._announce(self._db.redis.pipeline().delete(self._db.key("web", "reply", camera)), camera)
+        await self._announce(self._db.redis.pipeline().delete(self._db.keys.reply(camera)), camera)
 
     async def take_over(self, camera: str, connection: str) -> None:
         """Two browsers sending as one camera would spoil each other's words, so the later one displaces the earlier."""
-        stored = self._db.redis.pipeline().set(self._db.key("web", "sender", camera), connection, ex=60)
+        stored = self._db.redis.pipeline().set(self._db.keys.sender(camera), connection, ex=60)
         await self._announce(stored, camera)
 
     async def is_displaced(self, camera: str, connection: str) -> bool:
-        return await self._db.redis.get(self._db.key("web", "sender", camera)) not in (None, connection.encode())
+        return await self._db.redis.get(self._db.keys.sender(camera)) not in (None, connection.encode())
 
     async def check_in(self, camera: str) -> None:
-        key, now = self._db.key("web", "screens"), time.time()
+        key, now = self._db.keys.screens, time.time()
         pipeline = self._db.redis.pipeline().zadd(key, {camera: now}).zremrangebyscore(key, 0, now - _REMEMBERED_S)
         await pipeline.expire(key, _REMEMBERED_S).execute()
 
     async def cameras(self) -> set[str]:
         """Those that have had a sign or a screen of late."""
-        pipeline = self._db.redis.pipeline().zrange(self._db.key("cameras"), 0, -1)
-        signed, seen = await pipeline.zrange(self._db.key("web", "screens"), 0, -1).execute()
+        pipeline = self._db.redis.pipeline().zrange(self._db.keys.cameras, 0, -1)
+        signed, seen = await pipeline.zrange(self._db.keys.screens, 0, -1).execute()
         return {name.decode() for name in signed + seen}
 
     async def has_camera(self, camera: str) -> bool:
-        pipeline = self._db.redis.pipeline().zscore(self._db.key("cameras"), camera)
-        return any(await pipeline.zscore(self._db.key("web", "screens"), camera).execute())
+        pipeline = self._db.redis.pipeline().zscore(self._db.keys.cameras, camera)
+        return any(await pipeline.zscore(self._db.keys.screens, camera).execute())
 
     async def are_open(self, cameras: Sequence[str]) -> list[bool]:
-        seen = await self._db.redis.zmscore(self._db.key("web", "screens"), cameras) if cameras else []
+        seen = await self._db.redis.zmscore(self._db.keys.screens, cameras) if cameras else []
         return [(at or 0) > time.time() - PRESENT_S for at in seen]
 
     async def _announce(self, pipeline: Any, camera: str) -> None:
-        stream = self._db.key("web", "stream")
+        stream = self._db.keys.screen_changes
         await pipeline.xadd(stream, {"camera": camera}, maxlen=1_000).expire(stream, 600).execute()

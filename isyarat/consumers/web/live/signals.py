@@ -1,15 +1,13 @@
 """The latest vote on every subject. Each server keeps a copy, which it brings up to date from the stream when asked."""
 
-import asyncio
 from bisect import bisect_left, insort
 from collections.abc import Container, Iterator
 from datetime import UTC, datetime
+from typing import Any
 
-from isyarat.consumers.web.live.database import START, Database, parse_position, show_position
+from isyarat.consumers.web.live.database import Database
+from isyarat.consumers.web.live.mirror import Mirror
 from isyarat.events import Counts, Signal, decode
-
-# Well under what the stream keeps, so a copy that is less far behind than this has missed nothing.
-_CATCH_UP = 2_000
 
 
 class Votes:
@@ -43,30 +41,25 @@ def _holds(signal: Signal) -> bool:
     return signal.expires_at > datetime.now(UTC) and signal.counts != Counts()
 
 
-class Signals:
+class Signals(Mirror):
     def __init__(self, database: Database) -> None:
-        self._db = database
-        self._values, self._stream = database.key("signals"), database.key("stream", "signals")
-        self._votes, self._position = Votes(), START
-        self._updating = asyncio.Lock()
+        super().__init__(database, Signal.topic)
+        self._votes = Votes()
 
     async def latest(self) -> Votes:
-        async with self._updating:
-            if not await self._catch_up():
-                await self._reload()
+        await self._update()
         return self._votes
 
-    async def _catch_up(self) -> bool:
-        """False if the copy is not what Redis holds, as after a start, a long absence or an emptied Redis."""
-        news = self._db.redis.pipeline().xrange(self._stream, f"({show_position(self._position)}", count=_CATCH_UP)
-        entries, size = await news.hlen(self._values).execute()
-        for name, fields in entries:
-            self._votes.add(decode("signals", fields[b"event"]))
-            self._position = parse_position(name.decode())
-        return len(entries) < _CATCH_UP and size == len(self._votes)
+    def _add(self, event: Signal) -> None:
+        self._votes.add(event)
 
-    async def _reload(self) -> None:
-        position, values = await self._db.stream_end(self._stream), await self._db.redis.hvals(self._values)
-        self._votes, self._position = Votes(), position
+    async def _load(self) -> None:
+        values, self._votes = await self._db.redis.hvals(self._values), Votes()
         for value in values:
-            self._votes.add(decode("signals", value))
+            self._add(decode(self._topic, value))
+
+    def _ask(self, pipeline: Any) -> None:
+        pipeline.hlen(self._values)
+
+    def _agrees(self, answers: list[Any]) -> bool:
+        return answers == [len(self._votes)]

@@ -10,10 +10,10 @@ from kafka.admin import ConfigResource
 from kafka.errors import KafkaError
 
 from isyarat.errors import IsyaratError
-from isyarat.infra.bus import BusError
+from isyarat.infra.bus import MAX_RECORD_BYTES, BusError
 from isyarat.infra.bus.kafka.client import client_options, despite_a_dead_broker, unreachable
 from isyarat.settings import Settings
-from isyarat.topology import Topic, topics
+from isyarat.topology import DAY_MS, HOUR_MS, TopicLayout, topic_layouts
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,8 @@ def ensure_topics(settings: Settings, *, update: bool = False) -> None:
         wanted, missing = survey(admin, settings)
         if missing and settings.kafka.create_topics:
             new = {
-                prefix + n: {"num_partitions": wanted[n].partitions, "configs": wanted[n].configs()} for n in missing
+                prefix + n: {"num_partitions": wanted[n].partitions, "configs": topic_configs(wanted[n])}
+                for n in missing
             }
             # Another role may be creating them too, so the broker's answer for each is read here.
             answers = admin.create_topics(new, raise_errors=False)["topics"]
@@ -77,9 +78,31 @@ def alter_command(settings: Settings, name: str, configs: dict[str, str]) -> str
 _ALREADY_EXISTS = 36
 
 
-def survey(admin: Any, settings: Settings) -> tuple[dict[str, Topic], list[str]]:
+def topic_configs(topic: TopicLayout) -> dict[str, str]:
+    configs: dict[str, object] = {
+        # Stages take their time from the broker, the one clock that all producers share.
+        "message.timestamp.type": "LogAppendTime",
+        "cleanup.policy": "delete",
+        "retention.ms": topic.retention_ms or -1,
+        # Kafka deletes whole segments, so a record outlives its retention by as long as a segment stays open.
+        "segment.ms": min(DAY_MS, (topic.retention_ms or HOUR_MS * 8) // 8),
+        "max.message.bytes": MAX_RECORD_BYTES + 48_588,
+    }
+    if topic.state_of:
+        configs |= {
+            "cleanup.policy": "compact,delete" if topic.retention_ms else "compact",
+            # A new owner reads all of it, and only closed segments are compacted.
+            "segment.bytes": 8 << 20,
+            "delete.retention.ms": 600_000,
+            # A snapshot that was the newest when a reader began is still there when the reader reaches it.
+            "min.compaction.lag.ms": 30_000,
+        }
+    return {name: str(value) for name, value in configs.items()}
+
+
+def survey(admin: Any, settings: Settings) -> tuple[dict[str, TopicLayout], list[str]]:
     """The topics as they should be, given those that exist, and the names of those that do not."""
-    prefix, wanted = settings.kafka.prefix, topics(settings)
+    prefix, wanted = settings.kafka.prefix, topic_layouts(settings)
     present = sorted({prefix + name for name in wanted} & set(admin.list_topics()))
     described = admin.describe_topics(present) if present else []
     sizes = {topic["name"].removeprefix(prefix): len(topic["partitions"]) for topic in described}
@@ -96,24 +119,26 @@ def survey(admin: Any, settings: Settings) -> tuple[dict[str, Topic], list[str]]
     return wanted, [name for name in wanted if name not in sizes]
 
 
-def differing_configs(admin: Any, wanted: dict[str, Topic]) -> dict[str, dict[str, str]]:
+def differing_configs(admin: Any, wanted: dict[str, TopicLayout]) -> dict[str, dict[str, str]]:
     """For each topic, by its full name, the values that it should have and does not. None, if we may not read them."""
     if not wanted:
         return {}
     actual = admin.describe_configs([ConfigResource("topic", name) for name in wanted], config_filter="all")["topic"]
     differing = {
-        name: {key: value for key, value in topic.configs().items() if actual[name].get(key, {}).get("value") != value}
+        name: {
+            key: value for key, value in topic_configs(topic).items() if actual[name].get(key, {}).get("value") != value
+        }
         for name, topic in wanted.items()
         if actual[name]
     }
     return {name: configs for name, configs in differing.items() if configs}
 
 
-def missing_message(settings: Settings, wanted: dict[str, Topic], missing: list[str], cause: str) -> str:
+def missing_message(settings: Settings, wanted: dict[str, TopicLayout], missing: list[str], cause: str) -> str:
     commands = (
         f"  kafka-topics.sh --bootstrap-server {settings.kafka.brokers[0]} --create "
         f"--topic {settings.kafka.prefix}{name} --partitions {wanted[name].partitions} "
-        + " ".join(f"--config {key}={value}" for key, value in wanted[name].configs().items())
+        + " ".join(f"--config {key}={value}" for key, value in topic_configs(wanted[name]).items())
         for name in missing
     )
     names = ", ".join(settings.kafka.prefix + name for name in missing)
