@@ -3,14 +3,27 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint chaos soak bench
+# Every install takes the versions in constraints.txt, the package's build included.
+INSTALL := PIP_CONSTRAINT=constraints.txt PIP_BUILD_CONSTRAINT=constraints.txt $(BIN)/python -m pip install --quiet --editable
+# Most tests wait on servers, so this may be more than the cores.
+JOBS ?= 3
+
+.PHONY: demo check test lint chaos soak bench constraints
 
 # On a terminal it runs until Ctrl-C; anywhere else, for half a minute.
 demo: $(VENV)/.has-local
 	@if [ -t 0 ] && [ -t 1 ]; then exec $(BIN)/isyarat demo; else exec $(BIN)/isyarat demo --seconds 30; fi
 
+# The quick checks, which need no torch, camera library, broker or browser. `lint` has the types of the code that does.
+check: $(VENV)/.has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --cache-dir=.mypy_cache/check --ignore-missing-imports --follow-imports=silent \
+		--exclude='/(training|export|camera)/'
+	$(BIN)/pytest --quiet -n 2 tests/unit $(ARGS)
+
 test: $(VENV)/.has-all
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n $(JOBS) --dist=loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(VENV)/.has-all
 	$(BIN)/ruff check .
@@ -24,16 +37,25 @@ soak: $(VENV)/.has-all
 	$(BIN)/python -m benchmarks.soak $(ARGS)
 
 bench: $(VENV)/.has-all
-	$(BIN)/python -m pip install --quiet --editable '.[bench]'
+	$(INSTALL) '.[bench]'
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# Pins what pyproject.toml has gained, for every platform. ARGS=--upgrade moves all pins to the latest releases.
+constraints: $(VENV)/.has-dev
+	echo hatchling editables | tr ' ' '\n' | $(BIN)/uv pip compile --quiet --universal --python-version=3.11 --all-extras \
+		--no-header --no-annotate --output-file=constraints.txt $(ARGS) pyproject.toml -
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.has-local: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[local]'
+$(VENV)/.has-local: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) '.[local]'
 	touch $@
 
-$(VENV)/.has-all: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[local,camera,train,dev]'
+$(VENV)/.has-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) '.[local,dev]'
 	touch $@ $(VENV)/.has-local
+
+$(VENV)/.has-all: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) '.[local,camera,train,dev]'
+	touch $@ $(VENV)/.has-local $(VENV)/.has-dev

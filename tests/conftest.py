@@ -54,27 +54,38 @@ def cli():
     return run
 
 
-@pytest.fixture(scope="session")
-def servers(tmp_path_factory):
-    """One real Kafka and one real Redis for the whole run."""
+def _local_stack(tmp_path_factory, env, **options):
     from isyarat.infra.local.stack import local_stack
     from isyarat.settings import load_settings
 
-    env = {"ISYARAT_LOCAL_DATA_DIR": str(tmp_path_factory.mktemp("servers")), "ISYARAT_KAFKA_PARTITIONS": "1"}
-    with local_stack(load_settings(None, env), temporary=True) as running:
-        yield running
+    env |= {"ISYARAT_LOCAL_DATA_DIR": str(tmp_path_factory.mktemp("servers")), "ISYARAT_KAFKA_PARTITIONS": "1"}
+    return local_stack(load_settings(None, env), temporary=True, **options)
+
+
+@pytest.fixture(scope="session")
+def redis_url(tmp_path_factory):
+    """One real Redis for all the tests of this process."""
+    with _local_stack(tmp_path_factory, {}, use_kafka=False) as running:
+        yield running.redis.url
+
+
+@pytest.fixture(scope="session")
+def kafka(tmp_path_factory, redis_url):
+    """And one real Kafka."""
+    with _local_stack(tmp_path_factory, {"ISYARAT_REDIS_URL": redis_url}) as running:
+        yield running.kafka
 
 
 @pytest.fixture
-def stack(servers, isolated, monkeypatch, tmp_path):
+def stack(kafka, redis_url, isolated, monkeypatch, tmp_path):
     """Topics and Redis keys of this test's own on those servers. Commands that the test runs use them too."""
     from tests.support.harness import Harness
 
     prefix = f"t{uuid.uuid4().hex[:8]}"
-    monkeypatch.setenv("ISYARAT_KAFKA_BROKERS", servers.kafka.address)
+    monkeypatch.setenv("ISYARAT_KAFKA_BROKERS", kafka.address)
     monkeypatch.setenv("ISYARAT_KAFKA_PREFIX", f"{prefix}.")
     monkeypatch.setenv("ISYARAT_KAFKA_PARTITIONS", "3")
-    monkeypatch.setenv("ISYARAT_REDIS_URL", servers.redis.url)
+    monkeypatch.setenv("ISYARAT_REDIS_URL", redis_url)
     monkeypatch.setenv("ISYARAT_REDIS_PREFIX", f"{prefix}:")
     with Harness(tmp_path) as ready:
         yield ready

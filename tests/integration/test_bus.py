@@ -122,15 +122,15 @@ def test_a_topic_that_a_stranger_made_gets_the_brokers_time_and_keeps_its_retent
     assert [record.at for record in open_bus(settings).read("headlines")] == [0]
 
 
-def test_health_says_when_the_broker_does_not_answer(stack, servers, monkeypatch):
+def test_health_says_when_the_broker_does_not_answer(stack, kafka, monkeypatch):
     monkeypatch.setattr(bus_module, "_WATCH_EVERY_S", 0.05)
     monkeypatch.setattr(subscription_module, "_WAIT_MS", 500)
     threading.Thread(target=stack.bus.watch, args=(stop := threading.Event(),), daemon=True).start()
-    servers.kafka.process.send_signal(signal.SIGSTOP)
+    kafka.process.send_signal(signal.SIGSTOP)
     try:
         eventually(lambda: "broker" in health.status()["problems"])
     finally:
-        servers.kafka.process.send_signal(signal.SIGCONT)
+        kafka.process.send_signal(signal.SIGCONT)
     eventually(lambda: "broker" not in health.status()["problems"])
     stop.set()
 
@@ -154,14 +154,14 @@ def test_the_file_loses_the_very_bytes_of_expired_signs(tmp_path, monkeypatch):
     assert not any(b"RAHASIA" in file.read_bytes() for file in (tmp_path / "bus").iterdir())
 
 
-def test_with_the_broker_frozen_the_backlog_is_bounded_and_nothing_is_lost(stack, servers, monkeypatch):
+def test_with_the_broker_frozen_the_backlog_is_bounded_and_nothing_is_lost(stack, kafka, monkeypatch):
     monkeypatch.setattr(publisher_module, "_WAIT_S", 0.5)
     monkeypatch.setattr(publisher_module, "_BACKLOG_BYTES", 5_000)
     quitter = stack.bus.publisher()
     for publisher, topic in ((stack.publisher, "alerts"), (quitter, "signals")):
         publisher.write(topic, None, b"first")
         eventually(lambda: list(stack.bus.read(topic)))  # noqa: B023
-    servers.kafka.process.send_signal(signal.SIGSTOP)
+    kafka.process.send_signal(signal.SIGSTOP)
     try:
         for number in range(5):
             stack.publisher.write("alerts", None, b"%d" % number)
@@ -172,7 +172,7 @@ def test_with_the_broker_frozen_the_backlog_is_bounded_and_nothing_is_lost(stack
         quitter.write("signals", None, b"given up")
         quitter.close()
     finally:
-        servers.kafka.process.send_signal(signal.SIGCONT)
+        kafka.process.send_signal(signal.SIGCONT)
     monkeypatch.setattr(publisher_module, "_WAIT_S", 30)
     stack.publisher.flush()
     assert b"".join(record.value for record in stack.bus.read("alerts")) == b"first01234"

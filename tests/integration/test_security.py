@@ -1,7 +1,6 @@
 """TLS, SASL and access control, against a real broker and a real Redis."""
 
 import os
-import subprocess
 from types import SimpleNamespace
 
 import pytest
@@ -16,11 +15,11 @@ from isyarat.infra.bus.kafka.admin import admin_client, ensure_topics
 from isyarat.infra.local.children import Children, free_port
 from isyarat.infra.local.jars import kafka_jars
 from isyarat.infra.local.kafka_server import KafkaServer
-from isyarat.infra.local.redis_server import RedisServer, find_redis
+from isyarat.infra.local.redis_server import RedisServer
 from isyarat.settings import load_settings
 from isyarat.settings.core import KafkaSettings, LocalSettings
-from tests.conftest import unavailable
 from tests.support.harness import Harness, eventually
+from tests.support.tls import tls_proxy
 
 _LOGIN = "org.apache.kafka.common.security.{}LoginModule required {};"
 
@@ -36,9 +35,6 @@ def _write_pem(leaf, file):
 
 @pytest.fixture(scope="module")
 def secure(tmp_path_factory):
-    said = subprocess.run([find_redis(), "--tls-port", "x"], capture_output=True, text=True, check=False)
-    if "Bad directive" in said.stdout + said.stderr:
-        unavailable("this Redis was built without TLS")
     folder, authority = tmp_path_factory.mktemp("secure"), trustme.CA()
     authority.cert_pem.write_to_path(ca := folder / "ca.pem")
     server = _write_pem(authority.issue_cert("127.0.0.1"), folder / "server.pem")
@@ -70,13 +66,7 @@ def secure(tmp_path_factory):
                 f"listener.name.{listener}.{how}.sasl.jaas.config": jaas for how, jaas in logins.items()
             }
         kafka.start([f"--add-scram=SCRAM-SHA-{bits}=[name=app,password=s3cret]" for bits in (256, 512)])
-        redis, tls_port = RedisServer(children, folder / "redis", password="s3cret"), free_port()
-        redis.options |= {
-            "tls-port": tls_port,
-            "tls-cert-file": server,
-            "tls-key-file": server,
-            "tls-auth-clients": "no",
-        }
+        redis = RedisServer(children, folder / "redis", password="s3cret")
         redis.start()
         kafka.wait_until_ready()
         redis.wait_until_ready()
@@ -98,8 +88,9 @@ def secure(tmp_path_factory):
                     for operation in operations
                 ]
             )
-        redis_url = f"rediss://:s3cret@127.0.0.1:{tls_port}?ssl_ca_certs={ca}"
-        yield SimpleNamespace(ports=ports, ca=ca, client=client, redis_url=redis_url)
+        with tls_proxy(redis.port, server) as tls_port:
+            redis_url = f"rediss://:s3cret@127.0.0.1:{tls_port}?ssl_ca_certs={ca}"
+            yield SimpleNamespace(ports=ports, ca=ca, client=client, redis_url=redis_url)
         kafka.stop(0)
 
 

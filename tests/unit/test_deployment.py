@@ -1,11 +1,14 @@
-"""What can be checked of the container files with no container engine."""
+"""What can be checked of the container files and the pinned versions, with no container engine."""
 
 import re
 import tomllib
+from itertools import chain
 from pathlib import Path
 
 import pytest
 import yaml
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from isyarat.cli.main import COMMANDS, build_parser
 from isyarat.infra.local.jars import pinned_jars
@@ -37,3 +40,14 @@ def test_each_service_has_a_valid_command_settings_and_extras(name):
 def test_compose_runs_the_kafka_that_the_tests_run():
     [broker] = [jar for jar in pinned_jars() if jar.artifact == "kafka_2.13"]
     assert SERVICES["kafka"]["image"] == f"apache/kafka:{broker.version}"
+
+
+def test_constraints_are_versions_alone_and_cover_every_dependency():
+    """`make constraints` mends a failure."""
+    lines = (ROOT / "constraints.txt").read_text().splitlines()
+    assert all(re.fullmatch(r"[\w.-]+==[\w.]+( ; .*)?", line) for line in lines)
+    pins = [re.split("==| ;", line)[:2] for line in lines]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    for needed in map(Requirement, chain(project["dependencies"], *project["optional-dependencies"].values())):
+        versions = [version for name, version in pins if name == canonicalize_name(needed.name)]
+        assert needed.name == "isyarat" or (versions and all(map(needed.specifier.contains, versions))), needed

@@ -86,6 +86,10 @@ def free_port(preferred: int = 0) -> int:
         try:
             with socket.create_server(("127.0.0.1", preferred)) as probe:
                 port: int = probe.getsockname()[1]
+                # Closed from its own side, a connection leaves the port in TIME_WAIT. Our server can still bind it, but
+                # in the seconds that it takes to start, the system hands it to no other process.
+                with socket.create_connection(("127.0.0.1", port)):
+                    probe.accept()[0].close()
         except OSError:
             if not preferred:
                 raise

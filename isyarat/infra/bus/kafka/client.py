@@ -14,6 +14,7 @@ from isyarat.errors import IsyaratError
 from isyarat.infra.bus import BusError
 from isyarat.settings.core import KafkaSettings
 
+REFUSAL_LINE = "Bootstrap connection to %s failed: %s (backoff %.2f secs)"
 _TELLING = re.compile("authentication|sasl|certificate|refused", re.IGNORECASE)
 # A cluster goes on listing a dead broker until its session runs out, which by default takes 9 s.
 _LISTED_S = 15
@@ -76,7 +77,7 @@ class _LastRefusal(logging.Filter):
     cause: object = None
 
     def filter(self, record: logging.LogRecord) -> bool:
-        if record.msg == "Bootstrap connection to %s failed: %s (backoff %.2f secs)" and isinstance(record.args, tuple):
+        if record.msg == REFUSAL_LINE and isinstance(record.args, tuple):
             # Some attempts end in a bare timeout or disconnect, which must not hide what the others were told.
             self.cause = max(record.args[1], self.cause, key=lambda cause: bool(_TELLING.search(str(cause))))
         return logging.getLogger("kafka").isEnabledFor(record.levelno)
