@@ -203,7 +203,7 @@ def drip(handler):
         (rss("&#99999999999999999999;"), "cannot be read"),
         (drip, "in time"),
     ],
-    ids=lambda value: str(value)[:24],
+    ids=lambda value: getattr(value, "__name__", str(value))[:24],
 )
 def test_a_fault_is_not_taken_for_no_news(site, watch, page, problem):
     site.pages["/rss"] = page

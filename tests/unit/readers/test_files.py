@@ -308,7 +308,7 @@ def test_a_stand_in_for_a_link_does_not_make_stories_one():
         ("a.jsonl", '{"title": "A"}\n{"name": "B"}\n', "line 2: the object has no `title`"),
         ("a.jsonl", '{title: "A"}\n', "line 1: not a JSON object"),
         ("a.json", '[{"title": "A"}]', "one object on each line"),
-        ("a.csv.gz", gzip.compress(b"title\nA\n")[:-9], "damaged or cut short"),
+        ("a.csv.gz", gzip.compress(b"title\nA\n", mtime=0)[:-9], "damaged or cut short"),
         ("a.xlsx", b"PK\x03\x04 broken", "not an xlsx workbook"),
         ("a.xls", b"\xd0\xcf\x11\xe0", "save it as a plain .xlsx"),
         ("a.xlsx", workbook(A=[["title", "date"], [], ["B", "nanti"]]), "sheet A, line 3: cannot read the date"),
