@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from isyarat.events import Event, Headline, from_ms
+from isyarat.infra.runtime import health
 from isyarat.models.scorer import HeadlineScorer
 from isyarat.processors.stage import Batch, NoState, Stage
 from isyarat.settings import Settings
@@ -23,4 +24,8 @@ class ScoreStage:
 
 
 def build(settings: Settings) -> Stage[Headline, NoState]:
-    return ScoreStage(HeadlineScorer(settings))
+    scorer = HeadlineScorer(settings)
+    health.note_model("sentiment", scorer.model.name, scorer.model.provider)
+    # Each run is a sign of life, so that a slow model is not taken for a stuck one.
+    scorer.model.after_run = health.advance
+    return ScoreStage(scorer)

@@ -34,6 +34,12 @@ def test_producers_processors_and_consumers_never_import_each_other(side):
     assert [(file.name, name) for file in files for name in imports(file) if name.startswith(barred)] == []
 
 
+def test_models_know_nothing_of_a_roles_health():
+    names = [name for file in (ROOT / "models").rglob("*.py") for name in imports(file)]
+    assert "isyarat.models.runtime.open_session" in names
+    assert "isyarat.infra.runtime.health" not in names
+
+
 def test_serving_loads_no_training_or_camera_library():
     script = """
 import sys

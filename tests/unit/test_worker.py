@@ -182,6 +182,14 @@ def test_a_slow_model_on_a_full_batch_is_stuck_only_if_one_run_is(tmp_path, monk
     assert any(seen) == stuck
 
 
+@pytest.mark.parametrize(("pipeline", "kind"), [("market", "sentiment"), ("sign", "sign")])
+def test_a_workers_health_names_its_model(tmp_path, monkeypatch, pipeline, kind):
+    monkeypatch.setattr(health, "_facts", {})
+    Worker(pipeline, Settings(), FileBus(tmp_path))
+    assert health.status()[f"{kind} model"]
+    assert health.status()[f"{kind} provider"] == "CPUExecutionProvider"
+
+
 def test_a_stage_may_write_only_the_topics_that_the_topology_names(tmp_path, monkeypatch):
     monkeypatch.setattr(Result, "topic", "alerts")
     bus = FileBus(tmp_path)

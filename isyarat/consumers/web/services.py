@@ -19,6 +19,7 @@ from isyarat.consumers.web.tasks import Lazy, first_to_finish
 from isyarat.errors import needs_extra
 from isyarat.events import Command, Landmarks
 from isyarat.infra.bus import Bus
+from isyarat.infra.runtime import health
 from isyarat.models.companies import load_companies
 from isyarat.settings import Settings
 
@@ -93,11 +94,15 @@ def _load_scorer(settings: Settings) -> "HeadlineScorer":
     with needs_extra("cpu"):
         from isyarat.models.scorer import HeadlineScorer
 
-        return HeadlineScorer(settings)
+        scorer = HeadlineScorer(settings)
+    health.note_model("sentiment", scorer.model.name, scorer.model.provider)
+    return scorer
 
 
 def _load_sign_model(settings: Settings) -> "SignModel":
     with needs_extra("cpu"):
         from isyarat.models.sign import SignModel
 
-        return SignModel.from_settings(settings)
+        model = SignModel.from_settings(settings)
+    health.note_model("sign", model.name, model.provider)
+    return model

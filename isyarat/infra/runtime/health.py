@@ -45,6 +45,11 @@ def note(name: str, fact: str) -> None:
         log.log(logging.INFO if _long_running.is_set() else logging.DEBUG, "%s: %s", name, fact)
 
 
+def note_model(kind: str, name: str, provider: str) -> None:
+    note(f"{kind} model", name)
+    note(f"{kind} provider", provider)
+
+
 def log_notes() -> None:
     """From now on. They belong in a service's log, but would only clutter the output of a short command."""
     _long_running.set()

@@ -12,7 +12,6 @@ from tokenizers import Tokenizer
 
 from isyarat.errors import IsyaratError
 from isyarat.events import LABELS
-from isyarat.infra.runtime import health
 from isyarat.models.runtime import Device, open_session
 from isyarat.models.sentiment.cleaning import clean, has_words
 from isyarat.models.sentiment.folder import GRAPHS, TOKENIZER, read_manifest
@@ -28,6 +27,9 @@ TOKEN_BUDGET = {"cpu": 512, "cuda": 16_384}
 class SentimentModel:
     """Runs whatever it is given at once: it never waits to fill a batch."""
 
+    # The owner's hook, called after each run of the graph: a large model can take minutes over one call's texts.
+    after_run = staticmethod(lambda: None)
+
     def __init__(
         self, folder: Path | None = None, *, device: Device = "cpu", threads: int = 1, batch_size: int | None = None
     ) -> None:
@@ -42,8 +44,6 @@ class SentimentModel:
         self._token_budget = TOKEN_BUDGET[device] * threads
         self.name = f"{self.manifest.name}@{self.manifest.digest[:8]}"
         self.provider: str = self._session.get_providers()[0]
-        health.note("sentiment model", self.name)
-        health.note("sentiment provider", self.provider)
 
         # This first run also warms the session up.
         outputs = self.logits(["saham"]).shape[1]
@@ -68,8 +68,7 @@ class SentimentModel:
         outputs = []
         for batch in self._batches([tokens[row] for row in order]):
             outputs.append(self._session.run(None, self._inputs(batch))[0])
-            # A large model can take minutes over a worker's full batch.
-            health.advance()
+            self.after_run()
         logits: NDArray[np.float32] = np.concatenate(outputs)[np.argsort(order)]
         if not np.isfinite(logits).all():
             raise IsyaratError(f"{self.name} gave a result that is not a number; its weights are damaged")

@@ -10,7 +10,6 @@ from msgspec import Struct
 
 from isyarat.errors import IsyaratError
 from isyarat.hands import HandFrame
-from isyarat.infra.runtime import health
 from isyarat.models.runtime import Device, open_session
 from isyarat.models.sign.features import CLASSES, LETTERS, NO_LETTER, Floats, describe, is_hand, to_pixels
 from isyarat.settings import Settings
@@ -51,8 +50,6 @@ class SignModel:
         self.name = read_manifest(folder).name
         self._session = open_session(folder / GRAPH_FILE, device, threads)
         self.provider: str = self._session.get_providers()[0]
-        health.note("sign model", self.name)
-        health.note("sign provider", self.provider)
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Self:
