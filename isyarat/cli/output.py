@@ -1,6 +1,5 @@
 """Printing events as a table, JSON Lines or CSV, as they come."""
 
-import argparse
 import csv
 import re
 import sys
@@ -64,30 +63,21 @@ _WIDTHS = {
 }
 
 
-def add_format(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--format",
-        choices=("table", "jsonl", "csv"),
-        default="table" if sys.stdout.isatty() else "jsonl",
-        help="default: table on a terminal, else jsonl",
-    )
-
-
 class Printer:
     """Writes one kind of event, or plain rows with the same keys, to standard output."""
 
-    def __init__(self, form: str) -> None:
-        self._form = form
+    def __init__(self, form: str | None) -> None:
+        self._on_terminal = sys.stdout.isatty()
+        self.form = form or ("table" if self._on_terminal else "jsonl")
         self._started = False
         self._csv = csv.writer(sys.stdout)
-        self._on_terminal = sys.stdout.isatty()
 
     def write(self, items: Iterable[Event | OutputRow]) -> None:
-        if self._form == "jsonl":
+        if self.form == "jsonl":
             sys.stdout.buffer.write(b"".join(encode(item) + b"\n" for item in items))
             sys.stdout.buffer.flush()
             return
-        write_row = self._csv_row if self._form == "csv" else self._table_row
+        write_row = self._csv_row if self.form == "csv" else self._table_row
         for item in items:
             write_row(item)
             self._started = True

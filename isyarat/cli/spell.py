@@ -1,17 +1,16 @@
 """`isyarat spell`: read fingerspelling with no broker, through the same records and stage as on Kafka."""
 
-import argparse
 import logging
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
-from isyarat.cli.output import Printer, add_format
+from isyarat.cli.options import Folder, Format
+from isyarat.cli.output import Printer
 from isyarat.errors import IsyaratError
 from isyarat.events import Event, Tick, from_ms, to_ms
 from isyarat.hands import Packer
@@ -24,38 +23,41 @@ from isyarat.settings import Settings
 log = logging.getLogger(__name__)
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "sources",
-        nargs="+",
-        metavar="SOURCE",
-        help="a webcam's number, a stream's URL, a camera in the settings, a video, photos, or a landmark CSV (or -)",
-    )
-    parser.add_argument("--frames", action="store_true", help="print the letter of each row, photo or frame instead")
-    parser.add_argument("--show", action="store_true", help="open a window with the hand, its letter and the text")
-    parser.add_argument("--model", type=Path, metavar="DIR", help="a folder that `isyarat train sign` made")
-    add_format(parser)
-
-
-def run(args: argparse.Namespace, settings: Settings) -> None:
-    if args.model:
-        settings = replace(settings, sign=replace(settings.sign, model=args.model))
-    clips = find_clips(args.sources, settings)
+def spell(
+    sources: list[str],
+    /,
+    *,
+    frames: bool = False,
+    show: bool = False,
+    model: Folder | None = None,
+    form: Format = None,
+    settings: Settings,
+) -> None:
+    """
+    Args:
+        sources: A webcam's number, a stream's URL, a camera in the settings, a video, photos, or a landmark CSV (or -)
+        frames: Print the letter of each row, photo or frame instead
+        show: Open a window with the hand, its letter and the text
+        model: A folder that `isyarat train sign` made
+    """
+    if model:
+        settings = replace(settings, sign=replace(settings.sign, model=model))
+    clips = find_clips(sources, settings)
     stop = threading.Event()
     if clips[0].is_camera:
         from isyarat.infra.runtime.role import stop_on_signals
 
         # Ctrl-C is how a live camera ends, and its last word must still be closed.
         stop = stop_on_signals()
-    printer = Printer(args.format)
+    printer = Printer(form)
     with ExitStack() as stack:
         screen = None
-        if args.show:
+        if show:
             from isyarat.producers.camera.screens import SpellingScreen
 
             screen = stack.enter_context(closing(SpellingScreen(SignModel.from_settings(settings), stop)))
         reader = stack.enter_context(closing(Reader(settings, stop, screen.show if screen else None)))
-        if args.frames:
+        if frames:
             for rows in _letters(clips, reader, SignModel.from_settings(settings)):
                 printer.write(rows)
         else:

@@ -120,7 +120,7 @@ def test_up_keeps_its_data_through_kill_9_and_restarts_what_crashes(tmp_path, mo
 # If it finds `stop` too, it is told to stop at that moment.
 HANGS_ONCE = """
 import os, signal, sys, threading
-from isyarat.cli import up
+from isyarat.cli import system
 from isyarat.cli.main import main
 from isyarat.consumers import redis_writer
 from isyarat.infra.runtime import hangs
@@ -137,8 +137,8 @@ def write(*args, write=redis_writer.Writer.write):
     return write(*args)
 
 redis_writer.Writer.write, hangs._LOOK_EVERY_S = write, 0.05
-stop = up.stop_on_signals()
-up.stop_on_signals = lambda: stop
+stop = system.stop_on_signals()
+system.stop_on_signals = lambda: stop
 sys.exit(main())
 """
 

@@ -10,9 +10,10 @@ import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from isyarat.cli.main import COMMANDS, build_parser
+from isyarat.cli.main import COMMANDS
 from isyarat.infra.local.jars import pinned_jars
 from isyarat.settings import load_settings
+from tests.support.command_line import command_of
 
 ROOT = Path(__file__).parents[2]
 SERVICES = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]
@@ -28,7 +29,7 @@ def test_compose_runs_every_role():
 @pytest.mark.parametrize("name", ROLES)
 def test_each_service_has_a_valid_command_settings_and_extras(name):
     service = ROLES[name]
-    assert build_parser(service["command"]).parse_args(service["command"]).run
+    assert command_of(service["command"])
     variables = dict(re.findall(r"(ISYARAT_\w+)=(\S+)", DOCKERFILE)) | service["environment"]
     settings = load_settings(None, {key: re.sub(r"\$\{.*?\}", "x" * 32, value) for key, value in variables.items()})
     assert settings.kafka.brokers == ["kafka:9092"]

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from isyarat.cli.main import build_parser
 from isyarat.settings import Settings, load_settings
+from tests.support.command_line import command_of
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -37,5 +37,4 @@ def test_settings(page, text, tmp_path):
 
 @found(r"(?m)^(?:\$ |\w.*\| )?isyarat ([a-z][^|>#\n]*)")
 def test_commands(page, text):
-    argv = shlex.split(text)
-    assert callable(build_parser(argv).parse_args(argv).run)
+    assert command_of(shlex.split(text))

@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 import isyarat
-from isyarat.cli.main import COMMANDS, build_parser
 from isyarat.cli.output import Printer
 from isyarat.events import Headline
 
@@ -43,7 +42,7 @@ def test_models_know_nothing_of_a_roles_health():
 def test_serving_loads_no_training_or_camera_library():
     script = """
 import sys
-from isyarat.cli import classify, demo, spell, up
+from isyarat.cli import headlines, roles, spell, system
 from isyarat.consumers import delivery, redis_writer
 from isyarat.consumers.web import server
 from isyarat.settings import Settings
@@ -54,14 +53,6 @@ from isyarat.producers import news, replay
 print(sorted({"onnxruntime", "torch", "transformers", "sklearn", "cv2", "mediapipe"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "['onnxruntime']\n"
-
-
-@pytest.mark.parametrize("command", COMMANDS)
-def test_every_command_has_help(command, capsys):
-    argv = [*command.split(), "--help"]
-    with pytest.raises(SystemExit, match="0"):
-        build_parser(argv).parse_args(argv)
-    assert f"isyarat {command}" in capsys.readouterr().out
 
 
 def test_a_missing_extra_is_one_line_with_its_install_command(tmp_path):

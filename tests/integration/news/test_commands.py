@@ -6,7 +6,7 @@ import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from isyarat.cli.headline_input import read_batches
+from isyarat.cli.headlines import read_batches
 from isyarat.cli.output import Printer
 from isyarat.events import LABELS, Headline, decode
 from isyarat.infra.bus import BusTimeoutError

@@ -64,13 +64,13 @@ def odd_base(tmp_path_factory, vocabulary):
 
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory, odd_base, labelled):
-    from isyarat.cli.main import build_parser
+    from isyarat.cli.main import app
     from isyarat.settings import Settings
 
     out = tmp_path_factory.mktemp("models") / "trained"
     argv = f"train sentiment {labelled} --base {odd_base} --out {out} --learning-rate 5e-3 --epochs 10".split()
-    args = build_parser(argv).parse_args(argv)
-    args.run(args, Settings())
+    train, given, _ = app.parse_args(argv)
+    train(*given.args, **given.kwargs, settings=Settings())
     return out
 
 

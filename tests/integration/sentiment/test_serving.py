@@ -120,7 +120,7 @@ def test_weights_cannot_saturate_without_vnni():
 
 def test_serving_and_evaluating_import_no_training_library():
     code = (
-        "import sys, isyarat.cli.evaluate_sentiment; from isyarat.models.sentiment import SentimentModel;"
+        "import sys, isyarat.cli.sentiment_training; from isyarat.models.sentiment import SentimentModel;"
         "SentimentModel(); print({'torch', 'transformers', 'sklearn', 'onnx', 'matplotlib'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

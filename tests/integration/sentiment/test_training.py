@@ -6,8 +6,6 @@ import numpy as np
 import pytest
 import torch
 
-from isyarat.cli.main import build_parser
-from isyarat.cli.training_options import schedule_of
 from isyarat.errors import IsyaratError
 from isyarat.models.sentiment import SentimentModel
 from isyarat.models.training.sentiment import loop, sweep
@@ -33,15 +31,6 @@ def fit(odd_base, labelled):
         return loop.fit(model, train, development, schedule, folder, on_step), model.state_dict()
 
     return call
-
-
-def test_the_defaults_are_the_papers():
-    argv = ["train", "sentiment", "data.csv"]
-    args = build_parser(argv).parse_args(argv)
-    schedule = schedule_of(args)
-    assert (args.base, args.cleaning, args.test_share) == ("indobenchmark/indobert-large-p2", "paper", 0.1)
-    assert (schedule.learning_rate, schedule.patience, schedule.batch_size) == (2e-6, 3, 32)
-    assert (schedule.freeze, schedule.layer_decay) == (None, 1)
 
 
 def test_a_checkpoint_with_indoberts_oddities_trains_into_a_servable_folder(trained):

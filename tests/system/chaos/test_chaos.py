@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from isyarat.cli import checks
+from isyarat.cli import doctor
 from isyarat.infra.bus.kafka.admin import ensure_topics
 from tests.system.chaos.cluster import Cluster
 from tests.system.chaos.trial import EVERY_OTHER_ROLE, Trial
@@ -43,7 +43,7 @@ def test_clients_start_while_the_cluster_still_lists_a_dead_broker(tmp_path):
         starts = [
             (lambda: ensure_topics(cluster.settings), None),
             (lambda: list(cluster.bus.read("alerts")), []),
-            (lambda: [finding.fix for finding in checks.broker(cluster.settings)], [None, None]),
+            (lambda: [finding.fix for finding in doctor.broker(cluster.settings)], [None, None]),
         ]
         cluster.brokers[1].process.kill()
         # Each client picks a broker at random, so it takes many to be sure that some pick the dead one.
