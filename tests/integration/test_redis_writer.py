@@ -46,8 +46,8 @@ class Setup:
 
 
 @pytest.fixture
-def setup(servers, tmp_path_factory):
-    return lambda **environ: Setup(servers.redis.url, tmp_path_factory.mktemp("bus"), **environ)
+def setup(redis_url, tmp_path_factory):
+    return lambda **environ: Setup(redis_url, tmp_path_factory.mktemp("bus"), **environ)
 
 
 def headline(number, score=0.5, ticker="BBCA"):

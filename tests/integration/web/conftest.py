@@ -90,11 +90,11 @@ def _events(lines):
 
 
 @pytest.fixture
-def serve(servers, isolated, monkeypatch):
+def serve(redis_url, isolated, monkeypatch):
     """`serve(port=…, redis={…})` starts a Site. It is on Kafka if the test uses `stack`, and else on a file."""
     for state in ("_due", "_problems"):
         monkeypatch.setattr(health, state, {})
-    own_redis = {"url": servers.redis.url, "prefix": f"w{uuid.uuid4().hex[:8]}:"}
+    own_redis = {"url": redis_url, "prefix": f"w{uuid.uuid4().hex[:8]}:"}
 
     def start(client=None, **options):
         settings = load_settings()
