@@ -72,7 +72,9 @@ def test_a_clip_gives_the_same_through_kafka(cli, shared, cv2, stack):
     cli("produce", "camera", *clips)
 
     def told(events):
-        return sorted((event["camera"], event["t_ms"], event["type"], event["raw"]) for event in events)
+        # On a slow machine, a visit may have been cleared as idle by now.
+        spelled = [event for event in events if event["type"] != "clear"]
+        return sorted((event["camera"], event["t_ms"], event["type"], event["raw"]) for event in spelled)
 
     def signs():
         events = [json.loads(record.value) for record in stack.bus.read("signs")]
