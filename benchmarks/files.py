@@ -8,7 +8,6 @@ import json
 import multiprocessing
 import resource
 import sys
-import time
 from concurrent.futures import ProcessPoolExecutor
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -61,11 +60,20 @@ def usual(path: Path) -> int:
         return sum(1 for date in dates if parser.parse(date, dayfirst=True))
 
 
+def usages() -> list[resource.struct_rusage]:
+    """A workbook is read by a child process, which counts too."""
+    return [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
+
+
+def cpu_seconds() -> float:
+    return sum(usage.ru_utime + usage.ru_stime for usage in usages())
+
+
 def measure(reader: str, path: Path) -> str:
-    started = time.process_time()
+    started = cpu_seconds()
     count = {"ours": ours, "usual": usual}[reader](path)
-    each = (time.process_time() - started) / count * 1e6
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    each = (cpu_seconds() - started) / count * 1e6
+    megabytes = sum(usage.ru_maxrss for usage in usages()) / (1e6 if sys.platform == "darwin" else 1e3)
     return f"{path.suffix:7}{count:>10,} rows  {reader:6}{each:6.1f} µs a row  peak {megabytes:.0f} MB"
 
 

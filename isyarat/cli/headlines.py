@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from isyarat.cli.options import Count, Folder, Format, SkipBadRows
+from isyarat.cli.options import Count, Folder, Format, SkipBadRows, TitleColumn
 from isyarat.cli.output import Printer
 from isyarat.errors import IsyaratError
 from isyarat.events import WIB, Headline, from_ms
@@ -27,13 +27,14 @@ def classify(
     *files: Path,
     model: Folder | None = None,
     batch_size: Count | None = None,
+    title_column: TitleColumn = None,
     skip_bad_rows: SkipBadRows = False,
     form: Format = None,
     settings: Settings,
 ) -> None:
     """
     Args:
-        files: CSV, TSV, JSON Lines, a workbook, plain lines or a saved feed; - or nothing for standard input
+        files: CSV, TSV, JSON, a workbook, plain lines or a saved feed; - or nothing for standard input
         model: A model's folder (default: the bundled model)
         batch_size: The most headlines in one run of the model
     """
@@ -42,11 +43,19 @@ def classify(
     paths, given = chosen_files(files), settings.sentiment
     chosen = replace(given, model=model or given.model, batch_size=batch_size or given.batch_size)
     scorer, printer = HeadlineScorer(replace(settings, sentiment=chosen)), Printer(form)
-    for batch in read_batches(paths, max(_CHUNK, chosen.batch_size or 0), skip_bad_rows=skip_bad_rows):
+    for batch in read_batches(
+        paths, max(_CHUNK, chosen.batch_size or 0), skip_bad_rows=skip_bad_rows, title_column=title_column
+    ):
         printer.write(scorer.score(batch, [datetime.now(UTC)] * len(batch)))
 
 
-def backtest(*files: Path, skip_bad_rows: SkipBadRows = False, form: Format = None, settings: Settings) -> None:
+def backtest(
+    *files: Path,
+    title_column: TitleColumn = None,
+    skip_bad_rows: SkipBadRows = False,
+    form: Format = None,
+    settings: Settings,
+) -> None:
     """
     Args:
         files: Headlines in any order, in any form that `classify` reads; - or nothing for standard input
@@ -54,7 +63,7 @@ def backtest(*files: Path, skip_bad_rows: SkipBadRows = False, form: Format = No
     from isyarat.processors.market.backtest import Backtest, schedule
 
     paths, stages = chosen_files(files), Backtest(settings)
-    plan = schedule(read_all(paths, skip_bad_rows=skip_bad_rows))
+    plan = schedule(read_all(paths, skip_bad_rows=skip_bad_rows, title_column=title_column))
     if not plan.arrivals:
         raise IsyaratError("the input holds no headlines")
 
@@ -82,9 +91,11 @@ def chosen_files(files: Sequence[Path]) -> list[Path]:
     return list(files) or [Path("-")]
 
 
-def read_batches(paths: Sequence[Path], size: int, *, skip_bad_rows: bool = False) -> Iterator[list[Headline]]:
+def read_batches(
+    paths: Sequence[Path], size: int, *, skip_bad_rows: bool = False, title_column: str | None = None
+) -> Iterator[list[Headline]]:
     """Batches of `size`, or of whatever a pipe has given so far. The rows before a bad one come before its error."""
-    headlines = read_all(paths, skip_bad_rows=skip_bad_rows)
+    headlines = read_all(paths, skip_bad_rows=skip_bad_rows, title_column=title_column)
     batch: list[Headline] = []
     try:
         for headline in with_pauses(headlines, size) if any(map(is_live, paths)) else headlines:
@@ -101,11 +112,11 @@ def read_batches(paths: Sequence[Path], size: int, *, skip_bad_rows: bool = Fals
         yield batch
 
 
-def read_all(paths: Sequence[Path], *, skip_bad_rows: bool) -> Iterator[Headline]:
+def read_all(paths: Sequence[Path], *, skip_bad_rows: bool, title_column: str | None) -> Iterator[Headline]:
     on_bad_row = (lambda error: log.warning("skipped %s", error)) if skip_bad_rows else None
     for path in paths:
         headline = None
-        for headline in read_headlines(path, on_bad_row):
+        for headline in read_headlines(path, on_bad_row, title_column=title_column):
             yield headline
         if headline is None:
             log.warning("%s holds no headlines", name_of(path))

@@ -17,6 +17,7 @@ File = Annotated[Path, Parameter(metavar="FILE")]
 Format = Annotated[
     Literal["table", "jsonl", "csv"] | None, Parameter(name="--format", help="Default: table on a terminal, else jsonl")
 ]
+TitleColumn = Annotated[str | None, Parameter(metavar="NAME", help="The column of the text, if it has an unusual name")]
 SkipBadRows = Annotated[bool, Parameter(help="Name each bad row and go on, instead of stopping")]
 
 # A command takes at most one of the options that are marked with this.

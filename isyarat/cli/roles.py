@@ -11,7 +11,7 @@ from cyclopts import Parameter
 from cyclopts.validators import Number
 from msgspec.structs import replace
 
-from isyarat.cli.options import EITHER, Format, Invocation, SkipBadRows
+from isyarat.cli.options import EITHER, Format, Invocation, SkipBadRows, TitleColumn
 from isyarat.cli.output import Printer
 from isyarat.errors import IsyaratError
 from isyarat.events import CAMERA_NAME, NAME_RULE
@@ -73,6 +73,7 @@ def produce_replay(
     speed: Annotated[float | None, EITHER] = None,
     as_new: bool = False,
     camera: str | None = None,
+    title_column: TitleColumn = None,
     skip_bad_rows: SkipBadRows = False,
     settings: Settings,
 ) -> None:
@@ -104,7 +105,7 @@ def produce_replay(
                 frames = replay_landmarks(path, name, publisher, speed=speed)
                 log.info("%s: sent %d frames as camera %s", name_of(path), frames, name)
                 continue
-            batches, sent = read_batches([path], _CHUNK, skip_bad_rows=skip_bad_rows), 0
+            batches, sent = read_batches([path], _CHUNK, skip_bad_rows=skip_bad_rows, title_column=title_column), 0
             try:
                 for count in replay_headlines(batches, publisher, speed=speed, as_new=as_new):
                     sent += count

@@ -18,18 +18,20 @@ _NO_DELIMITER = "\x1f"
 _PADDING = re.compile(r'(?<=") +(?=[,;|\r\n]|$)')
 
 
-def delimited_rows(head: list[str], rest: Iterator[str], name: str, layout: Layout, plain: str | None) -> Rows:
-    """The header is looked for in `head`. Text that is no table is read as one column, `plain`, if that is given."""
+def delimited_rows(
+    head: list[str], rest: Iterator[str], start: int, name: str, layout: Layout, plain: str | None
+) -> Rows:
+    """The header is looked for in `head`, from line `start`. Text that is no table is one column, `plain`."""
     if found := _find_header(head, layout, may_be_plain=bool(plain)):
         at, delimiter = found
-        if plain and delimiter == _NO_DELIMITER and "".join(head[:at]).strip():
-            log.warning("%s: line %d is read as the header, so the lines above it are left out", name, at + 1)
-        records = _records(chain(head[at:], rest), at, delimiter, name)
+        if plain and delimiter == _NO_DELIMITER and at:
+            log.warning("%s: line %d is read as the header, so the lines above it are left out", name, start + at)
+        records = _records(chain(head[at:], rest), start + at - 1, delimiter, name)
         if isinstance(first := next(records), IsyaratError):
             raise first
         yield from layout.rows(first[1], records, name)
     elif plain and not _looks_like_table(head):
-        for number, line in enumerate(chain(head, rest), 1):
+        for number, line in enumerate(chain(head, rest), start):
             if text := line.strip():
                 yield Row(number, {plain: text}, name)
     else:

@@ -12,7 +12,7 @@ import feedparser
 
 from isyarat.events import MAX_TITLE, MAX_URL, Headline
 from isyarat.infra.urls import is_web_url
-from isyarat.readers.markup import INVISIBLE, plain_text
+from isyarat.readers.markup import INVISIBLE, clean_title, plain_text
 
 MAX_FEED_BYTES = 5_000_000
 
@@ -34,6 +34,7 @@ def parse_feed(body: bytes, content_type: str = "") -> tuple[list[Item], bool]:
     # Entities that a feed declares for itself can make a small document huge.
     if re.search(rb"<!ENTITY(?!\s+\w+\s+[\"'](?:&#\w+;|[^&<>]{0,8})[\"']\s*>)", body):
         raise ValueError("the feed declares XML entities, which are not read")
+    body = _mended(body)
     if re.search(rb"<urlset\b", body[:2_000]):
         return _sitemap_items(body), True
     # Given bytes, feedparser would first try them as a file's name.
@@ -50,6 +51,14 @@ def parse_feed(body: bytes, content_type: str = "") -> tuple[list[Item], bool]:
         return items, True
     # The last item may have lost half of its title or link.
     return items[:-1], False
+
+
+def _mended(body: bytes) -> bytes:
+    """Sites cut text in the middle of a character. For one such byte, feedparser would read all as Windows-1252."""
+    text = body.decode(errors="replace")
+    damaged = text.count("\ufffd")
+    whole = len(text) - len(text.encode("ascii", "ignore")) - damaged
+    return text.encode() if 0 < damaged <= whole else body
 
 
 def _feed_item(entry: Any) -> Item:
@@ -73,10 +82,8 @@ def _sitemap_items(body: bytes) -> list[Item]:
 
 def to_headline(item: Item, published_at: datetime | None, base: str = "", source: str | None = None) -> Headline:
     """Raise ValueError for an item with no usable title."""
-    title, outlet = plain_text(item.title), plain_text(item.outlet)[:200]
-    if outlet:
-        # An aggregator signs each title with its publisher.
-        title = title.removesuffix(f" - {outlet}")
+    outlet = plain_text(item.outlet)[:200]
+    title = clean_title(item.title, outlet)
     if not title or len(title) > MAX_TITLE:
         raise ValueError(f"the title has over {MAX_TITLE:,} characters" if title else "the title is empty")
     url = _web_address(item.link, base)

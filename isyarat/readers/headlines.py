@@ -8,10 +8,10 @@ from pathlib import Path
 
 from isyarat.errors import IsyaratError
 from isyarat.events import MAX_TITLE, MAX_URL, Headline
-from isyarat.readers.date_columns import DATE_COLUMNS, Headings, read_headings, row_date, unread_date_heading
+from isyarat.readers.date_columns import DATE_COLUMNS, row_date
 from isyarat.readers.date_order import refuse_month_first
-from isyarat.readers.markup import plain_text
-from isyarat.readers.rows import BLANK, Layout, Row, Rows, phrases
+from isyarat.readers.markup import MAX_MARKUP, clean_title, plain_text
+from isyarat.readers.rows import Layout, Row, Rows, is_blank, phrases
 from isyarat.readers.streams import is_live, name_of, open_bytes
 from isyarat.readers.tables import parse_rows
 
@@ -25,29 +25,34 @@ COLUMNS = {
     "title": TITLE_SPELLINGS,
     "summary": ("summary", "ringkasan", "description", "deskripsi", "excerpt", "snippet", "cuplikan"),
     "url": (*phrases("url link tautan", "_ berita artikel"), *phrases("news article", "url link")),
-    "source": ("source", "sumber", "publisher", "media", "outlet", "sumber berita", "nama media"),
+    "source": ("source", "sumber", "publisher", "media", "outlet", "portal", "penerbit", "sumber berita", "nama media"),
     **DATE_COLUMNS,
     "sample": ("sample",),
 }
 
 _MAX_SOURCE = 200
+_DATE_WORD = re.compile(r"(?<![a-z])(?:date|tanggal|tgl)", re.IGNORECASE)
+# A page's address, and not only a site's.
+_PAGE = re.compile(r"https?://(?:www\.)?([\w.-]+)(?::\d+)?/\S+")
 _MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:\?xml|!--|!doctype|rss|feed|rdf:|html|urlset)", re.IGNORECASE)
 
 
-def read_headlines(path: Path, on_bad_row: Callable[[IsyaratError], None] | None = None) -> Iterator[Headline]:
+def read_headlines(
+    path: Path, on_bad_row: Callable[[IsyaratError], None] | None = None, *, title_column: str | None = None
+) -> Iterator[Headline]:
     """A file's headlines in its own order, repeats included. `-` is standard input. The ids are left empty.
 
     A bad row is raised, unless there is an `on_bad_row` to tell.
     """
     header = unread = None
-    for row in refuse_month_first(_rows(path), live=is_live(path)):
-        if isinstance(row, Row) and row.header != header:
-            header, headings = row.header, read_headings(row)
-            if not unread and (unread := unread_date_heading(row)):
+    for row in refuse_month_first(_rows(path, title_column), live=is_live(path)):
+        if isinstance(row, Row) and not unread and row.header != header and "date" not in row.values:
+            header = row.header
+            if unread := next(filter(_DATE_WORD.search, header), None):
                 log.warning(
                     "%s: the column `%.60s` is not read; if it dates the news, name it `date`", row.origin, unread
                 )
-        result = _headline(row, headings) if isinstance(row, Row) else row
+        result = _headline(row) if isinstance(row, Row) else row
         if isinstance(result, Headline):
             yield result
         elif on_bad_row:
@@ -56,10 +61,12 @@ def read_headlines(path: Path, on_bad_row: Callable[[IsyaratError], None] | None
             raise result
 
 
-def _rows(path: Path) -> Rows:
+def _rows(path: Path, title_column: str | None) -> Rows:
     with open_bytes(path) as stream:
         if _MARKUP.match(stream.peek()):
             yield from _feed_rows(stream, name_of(path))
+        elif title_column:
+            yield from parse_rows(stream, path, Layout(COLUMNS | {"title": [title_column]}, ["title"]), plain=None)
         else:
             yield from parse_rows(stream, path, Layout(COLUMNS, ["title"]), plain="title")
 
@@ -89,10 +96,15 @@ def _feed_rows(stream: io.BufferedReader, name: str) -> Rows:
         raise IsyaratError(f"{name}: the feed is cut short after item {len(items)}")
 
 
-def _headline(row: Row, headings: Headings) -> Headline | IsyaratError:
+def _headline(row: Row) -> Headline | IsyaratError:
     values = row.values
-    title, url, source = values["title"], values.get("url", ""), values.get("source", "")
-    summary = values.get("summary", "")
+    title, url, source, summary = (values.get(name, "") for name in ("title", "url", "source", "summary"))
+    # A URL is a story's identity, so a word that stands in for one would make many stories into one.
+    url = url if "/" in url and "." in url else ""
+    if not url and (page := _PAGE.fullmatch(source)):
+        url, source = source, page[1]
+    if len(title) <= MAX_MARKUP:
+        title = clean_title(title, source)
     if not title:
         return row.error("the title is empty")
     if len(title) > MAX_TITLE:
@@ -102,11 +114,10 @@ def _headline(row: Row, headings: Headings) -> Headline | IsyaratError:
     try:
         return Headline(
             title=title,
-            summary=None if summary in BLANK else plain_text(summary),
-            # A URL is a story's identity, so a word that stands in for one would make many stories into one.
-            url=url if "/" in url and "." in url else None,
-            source=None if source in BLANK else source,
-            published_at=row_date(row, headings),
+            summary=None if is_blank(summary) else plain_text(summary),
+            url=url or None,
+            source=None if is_blank(source) else source,
+            published_at=row_date(row),
             sample=values.get("sample", "").lower() in ("true", "1"),
         )
     except ValueError as error:

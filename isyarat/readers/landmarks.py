@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from isyarat.errors import IsyaratError
 from isyarat.hands import HandFrame, pause
-from isyarat.readers.rows import Row
+from isyarat.readers.rows import Row, is_blank
 from isyarat.readers.streams import name_of
 from isyarat.readers.tables import read_rows
 
@@ -34,7 +34,6 @@ _COLUMNS = {name: (name,) for name in COORDINATES} | {
     "signer": ("signer",),
 }
 _REQUIRED = [name for name in COORDINATES if name[0] != "z"]
-_BLANKS = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
 _NO_DEPTH = dict.fromkeys(COORDINATES[2::3], "0")
 _GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 # Both lie within what a `landmarks` record can carry.
@@ -58,7 +57,7 @@ def read_landmarks(path: Path) -> Iterator[LandmarkRow]:
     """Every row by itself. An unknown z is 0, and a picture of unknown size is taken to be square."""
     for row in read_rows(path, _COLUMNS, _REQUIRED):
         cells = (row.values.get(name, "") for name in ("source", "split", "signer"))
-        source, split, signer = (None if cell.lower() in _BLANKS else cell for cell in cells)
+        source, split, signer = (None if is_blank(cell) else cell for cell in cells)
         # As a label, `none` is a class.
         yield LandmarkRow(_frame(row), row.values.get("label") or None, source, split, signer, row.line)
 
@@ -76,7 +75,7 @@ def read_sequence(path: Path) -> Iterator[HandFrame]:
             raise IsyaratError(
                 f"{name_of(path)} has no `t_ms` column to time its rows; add one, or use `spell --frames`"
             )
-        if text.lower() in _BLANKS:
+        if is_blank(text):
             raise row.error("`t_ms` is blank")
         if last is None:
             first = frame.t_ms
@@ -125,7 +124,7 @@ def _points(row: Row) -> NDArray[np.float32] | None:
 
 def _number(row: Row, name: str) -> float | None:
     text = row.values.get(name, "")
-    if text.lower() in _BLANKS:
+    if is_blank(text):
         return None
     try:
         number = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))

@@ -3,7 +3,7 @@
 import html
 import re
 
-_MAX_READ = 10_000
+MAX_MARKUP = 10_000
 
 # Only HTML's own tags: `PER <10x dan ROE >15%` and `<BBCA>` are text.
 _TAG = re.compile(
@@ -26,9 +26,14 @@ _CUT_TAG = re.compile(r"<[a-z/][^<>]*\Z", re.IGNORECASE)
 
 def plain_text(text: str) -> str:
     """The text may have been escaped more than once. Only its start is read."""
-    if len(text) > _MAX_READ:
-        text = _CUT_TAG.sub("", text[:_MAX_READ])
-    for _ in range(3):
+    if len(text) > MAX_MARKUP:
+        text = _CUT_TAG.sub("", text[:MAX_MARKUP])
+    for _ in range(3 if "<" in text or "&" in text else 0):
         text = _TAG.sub(lambda tag: " " if _BREAK.match(tag[0]) else "", text)
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     return " ".join(INVISIBLE.sub("", text).split())
+
+
+def clean_title(title: str, outlet: str) -> str:
+    """An aggregator signs each title with its publisher, whose name may be a company's too."""
+    return plain_text(title).removesuffix(f" - {outlet}")

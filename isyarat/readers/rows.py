@@ -8,31 +8,27 @@ from itertools import product
 from msgspec import Struct
 
 from isyarat.errors import IsyaratError
+from isyarat.readers.dates import ZONE_NAME
 
 # For each of our names, its spellings, the likeliest first. Case, spaces and punctuation do not count.
 Columns = Mapping[str, Sequence[str]]
 
-# What people and their tools write for an empty cell.
-BLANK = frozenset({"", "-", "–", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "None", "NULL", "null"})
-
-# What may follow a column's name: a zone, as in `published_utc` or `Jam GMT+7`, and a note in brackets.
-_ZONE = re.compile(r"(?:wib|wita|(?<![a-z])wit|utc|gmt)(?: *[-+−–] *[\d:.]{1,5})?[\W_]*$")
-_NOTE = re.compile(r"[(\[].*", re.DOTALL)
-# A note that says only how the cells are written: their format, or their zone.
-_FORM_NOTE = re.compile(
-    r"[(\[] *(?:format:? *)?(?:dd?\b|mm(?!:ss)|yy|hh|tt|ddmm|iso|unix|epoch|[12][24]\W*[jh]|wi[bt]|utc|gmt|[-+−–] *\d"
-    r"|waktu indonesia).*",
-    re.DOTALL,
-)
+_BLANKS = frozenset({"", "-", "–", "na", "n/a", "#n/a", "nan", "none", "null"})
+# What may follow a column's name: a note in brackets, or a zone, as in `published_utc` and `Jam GMT+7`.
+_NOTE = re.compile(rf"(?:{ZONE_NAME}[^A-Za-z]*)?(?:[(\[].*)?$", re.DOTALL)
 
 
 class Row(Struct, gc=False):
-    """`values` has a stripped cell for each of our columns that the table has. `origin` names the file."""
+    """For each of our columns that the table has, `values` has its stripped cell and `headings` its heading.
+
+    `origin` names the file, and `header` has all of its headings.
+    """
 
     line: int
     values: dict[str, str]
     origin: str
     header: tuple[str, ...] = ()
+    headings: dict[str, str] = {}
     counted_in: str = "line"
 
     def error(self, problem: object) -> IsyaratError:
@@ -47,6 +43,11 @@ Records = Iterator[tuple[int, list[str]] | IsyaratError]
 
 def line_error(origin: str, line: int, problem: object) -> IsyaratError:
     return Row(line, {}, origin).error(problem)
+
+
+def is_blank(cell: str) -> bool:
+    """Whether it is what people and their tools write for an empty cell. `NaT` is, but `Nat` is a name."""
+    return cell.lower() in _BLANKS or cell == "NaT"
 
 
 def phrases(*parts: str) -> tuple[str, ...]:
@@ -72,21 +73,17 @@ class Layout:
         """Higher for a row that is likelier to be the header, and empty for one that cannot be."""
         if self.missing(cells) or not (found := self._match(cells)):
             return ()
-        return len(found), -sum(rank for rank, _ in found.values()), len(cells)
+        return len({place for _, place in found.values()}), -sum(rank for rank, _ in found.values()), len(cells)
 
     def _match(self, header: Sequence[str]) -> dict[str, tuple[int, int]]:
         """For each of our columns that the header has: how unlikely its spelling is, and its place."""
         last_first = list(enumerate(header))[::-1]
-        exact = {_fold(cell): place for place, cell in last_first}
         # A lone cell with brackets is more likely a headline than a header.
-        several = last_first if len(header) > 1 else []
-        # A zone or a format leaves a name as likely as it was. Other notes may change its meaning: `Tanggal (diubah)`.
-        named = {_fold_without_form(cell): place for place, cell in several} | exact
-        noted = {_fold_without_note(cell): place for place, cell in several}
+        named = {_fold(cell, True): place for place, cell in last_first if len(header) > 1}
+        named |= {_fold(cell): place for place, cell in last_first}
         found = {}
         for name, spellings in self._spellings.items():
-            places = [*map(named.get, spellings), *map(noted.get, spellings)]
-            if best := next(((rank, place) for rank, place in enumerate(places) if place is not None), None):
+            if best := next(((rank, named[one]) for rank, one in enumerate(spellings) if one in named), None):
                 found[name] = best
         return found
 
@@ -104,6 +101,7 @@ class Layout:
         if self.missing(header):
             raise self.no_header(origin, [header])
         places, width, names = list(self.places(header).items()), len(header), tuple(header)
+        headings = {name: header[place] for name, place in places}
         folded = [_fold(cell) for cell in header]
         for _, place in places:
             if folded.count(folded[place]) > 1:
@@ -122,22 +120,12 @@ class Layout:
             values = {name: cells[place].strip() for name, place in places}
             # Files joined end to end repeat their header.
             if (any(values.values()) or "".join(cells).strip()) and cells != header and not _is_rule(cells):
-                yield Row(line, values, origin, names)
+                yield Row(line, values, origin, names, headings)
 
 
 @lru_cache(maxsize=4_096)
-def _fold(spelling: str) -> str:
-    return re.sub(r"[\W_]+", "", spelling.casefold())
-
-
-@lru_cache(maxsize=4_096)
-def _fold_without_form(heading: str) -> str:
-    return _fold(_ZONE.sub("", _FORM_NOTE.sub("", heading.casefold())))
-
-
-@lru_cache(maxsize=4_096)
-def _fold_without_note(heading: str) -> str:
-    return _fold_without_form(_NOTE.sub("", heading))
+def _fold(heading: str, without_note: bool = False) -> str:
+    return re.sub(r"[\W_]+", "", (_NOTE.sub("", heading) if without_note else heading).casefold())
 
 
 def _is_rule(cells: list[str]) -> bool:

@@ -17,7 +17,7 @@ from isyarat.readers.streams import is_live, name_of
 from isyarat.settings import Settings
 from isyarat.settings.camera import CameraSource
 
-_TABLE_SUFFIXES = {"", ".csv", ".tsv", ".txt", ".xlsx", ".xls", ".json", ".jsonl", ".gz"}
+_TABLE_SUFFIXES = {"", ".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".gz"}
 # Rows of a file on disk are read this many at a time, to share one inference.
 _ROWS = 1_024
 

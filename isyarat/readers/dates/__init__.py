@@ -15,11 +15,13 @@ ZONES = {
     "GMT": UTC,
     "Z": UTC,
 }
+# The pattern of a zone's name where it may touch other words, as in `publishedUTC`. `Sawit` names none.
+ZONE_NAME = f"(?i:(?:{'|'.join(name for name in ZONES if len(name) > 2)})(?<![a-z]wit)(?![a-z]))"
+NUMERIC_DAY = re.compile(r"(?<![\d:.])(\d{4}|\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d?)(?![\d:])", re.ASCII)
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d(?::?\d\d)?)?)?", re.ASCII)
 _NUMERIC = re.compile(
-    r"(\d{4}|\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d?)(?:,? +(\d\d?)[:.](\d\d)(?:[:.](\d\d))?)?(?: +(WIB|WITA|WIT))?",
-    re.ASCII,
+    rf"{NUMERIC_DAY.pattern}(?:,? +(\d\d?)[:.](\d\d)(?:[:.](\d\d))?)?(?: +({'|'.join(ZONES)}))?", re.ASCII
 )
 _NUMBER = re.compile(r"\d{5}(?:[.,]\d+)?|\d{8}|\d{10}(?:\.\d+)?|\d{13,14}", re.ASCII)
 

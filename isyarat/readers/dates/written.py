@@ -3,11 +3,12 @@
 import re
 from datetime import datetime, timedelta, timezone, tzinfo
 from typing import Any
+from urllib.parse import unquote_plus
 
 from dateutil import parser
 from dateutil.relativedelta import relativedelta
 
-from isyarat.readers.dates import ZONES, calendar_day
+from isyarat.readers.dates import NUMERIC_DAY, ZONE_NAME, ZONES, calendar_day
 
 _MONTHS = [
     "Januari",
@@ -44,12 +45,11 @@ _NOISE = re.compile(
     r"|pukul|pkl|jam|tanggal|tgl|pada|(?:di)?terbit(?:kan)?|tayang|published)\b[.:]?|[|•·–—()]| [-/](?= )",
     re.IGNORECASE,
 )
-_DIGIT_DAY = re.compile(r"(?<![\d:.])(\d{4}|\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d?)(?![\d:])")
 _DOTTED_TIME = re.compile(r"(?<![\d:.])(\d\d?)\.(\d\d)(?:\.(\d\d))?(?![\d.])")
 # dateutil reads `GMT+7` the POSIX way, as seven hours behind.
 _ZONE_OFFSET = re.compile(r"\b(?:GMT|UTC) ?(?=[+-]\d)", re.IGNORECASE)
-_NAMED_OFFSET = re.compile(r"([+-]\d\d:?\d\d) (?:\(.*\)|WIB|WITA|WIT)$")
-_ZONE_NAME = re.compile(rf"(?<![a-z])(?:{'|'.join(ZONES)})\b", re.IGNORECASE)
+_NAMED_OFFSET = re.compile(rf"([+-]\d\d:?\d\d) (?:\(.*\)|{ZONE_NAME})$")
+_ZONE_WORD = re.compile(rf"(?<![a-z])(?:{'|'.join(ZONES)})\b", re.IGNORECASE)
 # Mail's date format, which RSS uses, also allows these.
 _RFC_822_HOURS = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 
@@ -64,7 +64,8 @@ _PARSER = parser.parser(_Indonesian())
 def parse_written(text: str, now: datetime | None, zone: tzinfo) -> datetime:
     if len(text) > 200:
         raise ValueError("it is too long")
-    text = " ".join(text.split())
+    # Cut from a web address, a date reads `14+April+2025`.
+    text = " ".join((unquote_plus(text) if re.search(r"\d\+[A-Za-z]+\+\d", text) else text).split())
     ago, named_day = _AGO.search(text.lower()), _NAMED_DAY.search(text)
     if not (ago or named_day or _NOW.search(text.lower())):
         return _absolute(text, now, zone)
@@ -86,7 +87,7 @@ def _absolute(text: str, now: datetime | None, zone: tzinfo) -> datetime:
     text = _NOISE.sub(" ", _NAMED_OFFSET.sub(r"\1", text))
     # dateutil would take the first of three bare numbers for the month.
     text = re.sub(r"^\s*(\d\d?) (\d\d?) (?=\d{2,4}\b)", r"\1/\2/", text)
-    if digits := _DIGIT_DAY.search(text):
+    if digits := NUMERIC_DAY.search(text):
         # Three numbers with dots after a written day are its time.
         is_time = digits[2] == "." and re.search(r"\d{4}", text[: digits.start()])
         if not is_time:
@@ -97,10 +98,10 @@ def _absolute(text: str, now: datetime | None, zone: tzinfo) -> datetime:
         _, month, day = calendar_day(short[1], short[2], "0")
         text = f"{text[: short.start()]}{day} {_Indonesian.MONTHS[month - 1][0]}{text[short.end() :]}"
     text = _DOTTED_TIME.sub(lambda time: ":".join(filter(None, time.groups())), text)
-    text = _ZONE_NAME.sub(lambda name: name[0].upper(), _ZONE_OFFSET.sub("", text))
+    text = _ZONE_WORD.sub(lambda name: name[0].upper(), _ZONE_OFFSET.sub("", text))
     if not re.search(r"\d:\d|\d ?[ap]m", text, re.IGNORECASE):
         # dateutil knows a zone only after a time.
-        text = _ZONE_NAME.sub(r"00:00 \g<0>", text)
+        text = _ZONE_WORD.sub(r"00:00 \g<0>", text)
     # dateutil fills in what is missing. Two fillings show what that was.
     date, other = (_read(text, datetime(year, month, month, tzinfo=zone)) for year, month in ((1904, 1), (1908, 3)))
     if date == other:

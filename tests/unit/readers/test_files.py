@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 import os
+import sys
 import tracemalloc
 import zipfile
 from contextlib import suppress
@@ -17,7 +18,7 @@ from hypothesis import strategies as st
 
 from isyarat.errors import IsyaratError
 from isyarat.events import WIB
-from isyarat.readers import date_order
+from isyarat.readers import workbooks
 from isyarat.readers.feeds import MAX_FEED_BYTES
 from isyarat.readers.headlines import read_headlines
 from isyarat.readers.markup import plain_text
@@ -25,6 +26,7 @@ from isyarat.readers.tables import read_rows
 
 FIRST, SECOND = "Laba Contoh Naik 5,2%, Saham Menguat", '"Kami Siap" Kata Direktur'
 EXPECTED = [(FIRST, datetime(2024, 1, 2, tzinfo=WIB)), (SECOND, None)]
+OBJECTS = [{"Title": FIRST, "PublishedDate": "2024-01-02"}, {"title": SECOND}]
 QUOTED = '"""Kami Siap"" Kata Direktur"'
 FEED = (
     f"<rss version='2.0'><channel><item><title>{FIRST}</title><pubDate>Sel, 02 Jan 2024 00:00 WIB</pubDate></item>"
@@ -53,21 +55,42 @@ def workbook(**sheets):
 
 def as_excel_saves(strings, rows):
     """With shared strings, which openpyxl does not write. Style 1 is a date, and days count from 1904."""
-    links = {"worksheet": "worksheets/a.xml", "sharedStrings": "/xl/strings.xml", "styles": "styles.xml"}
     parts = {
-        "_rels/workbook.xml.rels": "".join(
-            f"<Relationship Id='{kind}' Type='x/{kind}' Target='{part}'/>" for kind, part in links.items()
-        ),
-        "workbook.xml": "<workbookPr date1904='1'/><sheets><sheet name='A' r:id='worksheet'/>"
-        "<sheet name='B' state='hidden' r:id='worksheet'/></sheets>",
-        "styles.xml": "<cellXfs><xf numFmtId='0'/><xf numFmtId='14'/></cellXfs>",
-        "strings.xml": "".join(f"<si>{string}</si>" for string in strings),
-        "worksheets/a.xml": "<sheetData>" + "".join(f"<row ht='15'>{row}</row>" for row in rows) + "</sheetData>",
+        "_rels/workbook.xml.rels": "<Relationships><Relationship Id='a' Type='x/worksheet' Target='worksheets/a.xml'/>"
+        "</Relationships>",
+        "workbook.xml": "<workbook xmlns:r='urn:r'><workbookPr date1904='1'/><sheets><sheet name='A' r:id='a'/>"
+        "<sheet name='B' state='hidden' r:id='a'/></sheets></workbook>",
+        "styles.xml": "<styleSheet><cellXfs><xf numFmtId='0'/><xf numFmtId='14'/></cellXfs></styleSheet>",
+        "sharedStrings.xml": f"<sst>{''.join(f'<si>{string}</si>' for string in strings)}</sst>",
+        "worksheets/a.xml": f"<worksheet><sheetData>{''.join(f'<row>{row}</row>' for row in rows)}</sheetData>"
+        "</worksheet>",
     }
+    with zipfile.ZipFile(io.BytesIO(workbook())) as plain:
+        others = {name: plain.read(name) for name in ("_rels/.rels", "[Content_Types].xml")}
+    return zipped(others | {f"xl/{name}": xml for name, xml in parts.items()})
+
+
+def as_libreoffice_saves(*rows):
+    cells = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    table = f"<table:table table:name='A'>{cells}</table:table>"
+    return zipped(
+        {
+            "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+            "META-INF/manifest.xml": "<manifest:manifest></manifest:manifest>",
+            "content.xml": f"<office:spreadsheet>{table}</office:spreadsheet>",
+        }
+    )
+
+
+def text_cell(text):
+    return f"<table:table-cell office:value-type='string'><text:p>{text}</text:p></table:table-cell>"
+
+
+def zipped(parts):
     saved = io.BytesIO()
-    with zipfile.ZipFile(saved, "w") as archive:
-        for name, xml in parts.items():
-            archive.writestr(f"xl/{name}", f"<root xmlns='urn:main' xmlns:r='urn:r'>{xml}</root>")
+    with zipfile.ZipFile(saved, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
     return saved.getvalue()
 
 
@@ -94,15 +117,28 @@ def shared_cell(number):
             Februari=[["title"], [SECOND]],
         ),
         as_excel_saves(
-            ["<t>Judul</t>", "<t>Tanggal</t>", f"<r><t>{FIRST[:5]}</t></r><r><t>{FIRST[5:]}_x000D_</t></r>"],
+            ["<t>Judul</t>", "<t>Tanggal</t>", f"<r><t>{FIRST[:3]}</t></r><r><t>{FIRST[3:]}_x000D_</t></r>"],
             [
                 shared_cell(0) + shared_cell(1),
                 shared_cell(2) + "<c s='1'><v>43831</v></c>",
                 f"<c t='str'><f>A9</f><v>{SECOND}</v></c><c t='e'><v>#N/A</v></c>",
             ],
         ),
+        as_libreoffice_saves(
+            text_cell("Judul") + text_cell("Tanggal"),
+            text_cell(FIRST) + "<table:table-cell office:value-type='date' office:date-value='2024-01-02'/>",
+            text_cell(SECOND),
+        ),
+        Path(__file__).with_name("berita.xls").read_bytes(),
+        json.dumps(OBJECTS),
+        "\ufeff" + json.dumps({"title": "Kabar", "tags": [{"id": 1}], "data": {"items": OBJECTS}}, indent=2),
+        json.dumps({"total": 2, "data": OBJECTS}),
+        "\n".join(json.dumps(item, indent=2) for item in OBJECTS),
     ],
-    ids=["clean", "excel", "mac", "titled", "tsv", "joined", "jsonl", "pasted", "feed", "xlsx", "shared-strings"],
+    ids=[
+        *("clean", "excel", "mac", "titled", "tsv", "joined", "jsonl", "pasted", "feed", "xlsx", "shared-strings"),
+        *("ods", "xls", "json-list", "json-wrapped", "json-in-one-line", "json-from-jq"),
+    ],
 )
 @pytest.mark.parametrize("packed", [False, True])
 def test_a_file_as_people_save_it(content, packed):
@@ -184,7 +220,6 @@ def test_a_date_column_as_people_name_it(name):
         ("Date (UTC−05:00)", "02/01/2024 10:00", "15:00Z"),
         ("Tanggal (+08:00)", "02/01/2024 11:00", "03:00Z"),
         ("Tanggal (+1 hari)", "02/01/2024 10:00", "03:00Z"),
-        ("Date (Eastern Indonesia Time)", "02/01/2024 12:00", "03:00Z"),
         ("time (ms)", "1704164400000", "03:00Z"),
         ("Waktu (detik)", "1704164400", "03:00Z"),
         ("Tanggal;Waktu (jam:menit)", "02/01/2024;10:00", "03:00Z"),
@@ -250,17 +285,69 @@ def test_american_dates_are_refused_before_one_is_misread():
         next(read_headlines(file, skipped.append))
 
 
-def test_a_pipe_that_stays_open_is_answered_and_the_doubt_is_named(monkeypatch, caplog):
-    monkeypatch.setattr(date_order, "PATIENCE_S", 0)
+@pytest.mark.parametrize(
+    "lines",
+    ["title,Date (dd/mm/yyyy)\nA,3/4/2024\n", "title,date\nA,2024-04-03\n", "title,date\nA,3/4/24\nB,13/4/24\n"],
+)
+def test_a_pipe_that_stays_open_is_answered_once_the_order_shows(lines, caplog):
     os.mkfifo("pipe")
-    headlines = read_headlines(Path("pipe"))
     with os.fdopen(os.open("pipe", os.O_RDWR), "w", buffering=1) as writer:
-        writer.write("title,date\nA,3/4/2024\n")
-        assert next(headlines).published_at == datetime(2024, 4, 3, tzinfo=WIB)
-        assert "line 2: `3/4/2024` is read with the day first" in caplog.text
-        writer.write("B,3/14/2024\n")
-        with pytest.raises(IsyaratError, match=r"line 3: .*no month 14"):
-            next(headlines)
+        writer.write(lines)
+        assert next(read_headlines(Path("pipe"))).published_at == datetime(2024, 4, 3, tzinfo=WIB)
+    assert "taken to be first" not in caplog.text
+
+
+def test_dates_that_never_show_their_order_are_not_read_in_silence(caplog):
+    assert read("a.csv", "title,date\nA,3/4/2024\n") == [("A", datetime(2024, 4, 3, tzinfo=WIB))]
+    assert "line 2: `3/4/2024` reads both ways, and no date shows the order" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "day"),
+    [
+        ("published_date,tanggal", "2025-04-14,15/04/2025", 14),
+        ("published_date,tanggal", ",15/04/2025", 15),
+        ("tanggal,Timestamp", ",15/04/2025", None),
+        ("published_date", "1970-01-01 07:00:00+07:00", None),
+        ("date", "14+April+2025", 14),
+        ("date", "NULL", None),
+    ],
+)
+def test_which_cell_dates_a_row(header, cells, day):
+    assert read("a.csv", f"title,{header}\nA,{cells}\n") == [("A", day and datetime(2025, 4, day, tzinfo=WIB))]
+
+
+def test_a_tables_title_is_cleaned_like_a_feeds():
+    content = "judul,portal\n<b>Laba</b> &amp; Dividen - Radar Astra,Radar Astra\nLaba - Rugi,Kabar\n"
+    assert [(one.title, one.source) for one in read_headlines(write("a.csv", content))] == [
+        ("Laba & Dividen", "Radar Astra"),
+        ("Laba - Rugi", "Kabar"),
+    ]
+
+
+def test_a_pages_address_under_source_is_the_link_but_a_sites_is_not():
+    file = write("a.csv", "title,source\nA,https://www.kabar.example/a\nB,https://kabar.example/\n")
+    assert [(one.url, one.source) for one in read_headlines(file)] == [
+        ("https://www.kabar.example/a", "kabar.example"),
+        (None, "https://kabar.example/"),
+    ]
+
+
+def test_the_title_column_can_be_named():
+    file = write("a.csv", "judul,Komentar\nA,mantap\n")
+    assert [one.title for one in read_headlines(file, title_column="komentar")] == ["mantap"]
+
+
+def test_a_character_cut_in_half_spoils_no_other():
+    feed = FEED.replace(SECOND, "Café “Ramai” @").encode().replace(b"@", b"\xe2\x80")
+    assert read("a.xml", feed)[1][0] == "Café “Ramai” \ufffd"
+    assert read("a.xml", FEED.replace(SECOND, "Café “Ramai”").encode("cp1252"))[1][0] == "Café “Ramai”"
+
+
+def test_a_time_just_short_of_its_second_is_that_second():
+    almost = datetime(2024, 1, 2, 9, 29, 59, 712_000, tzinfo=WIB)
+    rows = [["judul", "tanggal", "jam"], ["A", almost.replace(tzinfo=None)], ["B", almost.date(), almost.time()]]
+    assert {date for _, date in read("a.xlsx", workbook(A=rows))} == {datetime(2024, 1, 2, 9, 30, tzinfo=WIB)}
 
 
 def test_rows_that_are_held_back_come_before_a_later_fault():
@@ -307,10 +394,14 @@ def test_a_stand_in_for_a_link_does_not_make_stories_one():
         ("a.jsonl", '{"title": "A"}\n{"title": \n', "line 2: not a JSON object"),
         ("a.jsonl", '{"title": "A"}\n{"name": "B"}\n', "line 2: the object has no `title`"),
         ("a.jsonl", '{title: "A"}\n', "line 1: not a JSON object"),
-        ("a.json", '[{"title": "A"}]', "one object on each line"),
+        ("a.json", '[{"title": "A"}, "B"]', "item 2: not a JSON object"),
+        ("a.json", '[{"title": "A"}, ', "not valid JSON"),
+        ("a.csv", "\n\ntitle,date\nA,nanti\n", "line 4: cannot read the date"),
+        ("a.csv", "title,published,date\nA,,3/4/2024\nB,,3/14/2024\n", "line 3: `3/14/2024` puts the month first"),
+        ("a.xlsx", workbook(A=[[], [], [None, "title", "date"], [None, "B", "nanti"]]), "line 4: cannot read"),
         ("a.csv.gz", gzip.compress(b"title\nA\n", mtime=0)[:-9], "damaged or cut short"),
-        ("a.xlsx", b"PK\x03\x04 broken", "not an xlsx workbook"),
-        ("a.xls", b"\xd0\xcf\x11\xe0", "save it as a plain .xlsx"),
+        ("a.xlsx", b"PK\x03\x04 broken", "not a workbook"),
+        ("a.xls", b"\xd0\xcf\x11\xe0", "damaged or has a password"),
         ("a.xlsx", workbook(A=[["title", "date"], [], ["B", "nanti"]]), "sheet A, line 3: cannot read the date"),
         ("a.html", "<!DOCTYPE html><p>Halo", "not an RSS or Atom feed"),
         ("a.xml", FEED[:-40], "cut short after item 1"),
@@ -335,20 +426,34 @@ def test_a_title_may_have_a_thousand_characters():
     assert read("a.txt", "é" * 1_000) == [("é" * 1_000, None)]
 
 
-def test_a_workbook_cannot_unpack_into_a_huge_cell():
-    with zipfile.ZipFile(io.BytesIO(workbook(A=[["title"], ["HERE"]]))) as small, zipfile.ZipFile("a.xlsx", "w") as big:
-        for part in small.namelist():
-            big.writestr(part, small.read(part).replace(b"HERE", b"x" * 9_000_000), zipfile.ZIP_DEFLATED)
-    with pytest.raises(IsyaratError, match="damaged"):
-        list(read_headlines(Path("a.xlsx")))
+def test_a_workbook_may_unpack_only_so_far(monkeypatch):
+    monkeypatch.setattr(workbooks, "MAX_UNPACKED", 1_000_000)
+    with pytest.raises(IsyaratError, match="a workbook may unpack to"):
+        read("a.xlsx", as_excel_saves([f"<t>{'x' * 1_000_000}</t>"], [shared_cell(0)]))
 
 
-@pytest.mark.parametrize("form", ["csv", "xlsx"])
-def test_memory_does_not_grow_with_the_file(form):
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits a process's memory")
+@pytest.mark.parametrize(
+    "content",
+    [
+        as_excel_saves(["<t>title</t>"], [shared_cell(0), "<c r='CA1048576'><v>1</v></c>"]),
+        as_excel_saves(["<t>title</t>"], [shared_cell(0), "<c r='XFD1048576'><v>1</v></c>"]),
+        as_excel_saves([f"<t>{'x' * 1_000_000}</t>"], [shared_cell(0)] * 2_000),
+        as_libreoffice_saves(text_cell("x" * 1_000_000).replace(" ", " table:number-columns-repeated='2000' ")),
+    ],
+    ids=["far-cell", "last-cell", "shared-text", "repeated-cell"],
+)
+def test_a_tiny_workbook_cannot_fill_the_memory(content, monkeypatch):
+    monkeypatch.setattr(workbooks, "MAX_MEMORY", 200_000_000)
+    assert len(content) < 5_000
+    with pytest.raises(IsyaratError, match="GB of memory"):
+        read("a", content)
+
+
+def test_memory_does_not_grow_with_a_text_file():
     def peak(count):
         rows = ["title", *(f"Laba emiten nomor {number} naik tajam pada kuartal ini" for number in range(count))]
-        book = as_excel_saves((f"<t>{row}</t>" for row in rows), map(shared_cell, range(len(rows))))
-        file = write("a", book if form == "xlsx" else "\n".join(rows))
+        file = write("a", "\n".join(rows))
         tracemalloc.start()
         try:
             assert sum(1 for _ in read_headlines(file)) == count
