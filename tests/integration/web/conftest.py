@@ -1,8 +1,8 @@
 import json
+import socket
 import threading
 import uuid
 from contextlib import ExitStack, contextmanager
-from functools import partial
 
 import httpx
 import pytest
@@ -44,7 +44,12 @@ class Site(ExitStack):
     def start(self):
         health.forget("serve")
         self.stop = self.run(web_role.run)
-        eventually(partial(health.keeps_promise, "serve"), 30, 0.02)
+        # Two servers in one process share their health, so the port must say that this one is up.
+        eventually(lambda: health.keeps_promise("serve") and self._listens(), 30, 0.02)
+
+    def _listens(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.settings.web.port)) == 0
 
     def token(self, *grant):
         return self.tokens.issue(Grant(*grant))

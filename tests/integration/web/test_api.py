@@ -6,6 +6,7 @@ import jsonschema
 import pytest
 
 from isyarat.cli import web_role
+from isyarat.consumers.web.api import market
 from isyarat.errors import IsyaratError
 from isyarat.events import LABELS, WIB
 from tests.support.results import ago, alert, headline, signal
@@ -79,7 +80,8 @@ def test_bad_requests_name_their_cause(site):
     for path, status, cause in [
         ("headlines?lable=positive", 400, "'lable'; this route takes: q, ticker, sector, label"),
         ("headlines?label=good", 400, "`label` must be one of: negative, neutral, positive"),
-        ("headlines?limit=0", 400, "limit"),
+        ("market?ticker=BBCA", 400, "this route takes: none"),
+        ("headlines?limit=0", 400, "Expected `int` >= 1 - at `limit`"),
         ("headlines?limit=1001", 400, "limit"),
         ("headlines?since=yesterday", 400, "since"),
         ("headlines?cursor=x", 400, "cursor"),
@@ -102,7 +104,10 @@ def test_bad_requests_name_their_cause(site):
         answer = site.client.get(f"/api/v1/{path}", headers=site.auth("reader"))
         assert (answer.status_code, cause in answer.json()["error"]) == (status, True), path
     for body, status in [
+        (b"", 400),
         (b"{", 400),
+        (b'{"title": "\xff"}', 400),
+        (b'{"x":' + b"[" * 16_000, 400),
         (b'{"title": " "}', 400),
         (b"\xff", 400),
         (b'{"title": "%b"}' % (b"a" * 1001), 400),
@@ -221,6 +226,20 @@ def test_answers_match_the_openapi_document(site):
             jsonschema.validate(site.get(address, "operator"), schema)
             checked += 1
     assert checked == 12
+
+
+def test_a_file_is_sent_again_only_if_it_has_changed(site):
+    first = site.client.get("/static/js/api.js")
+    again = [site.client.get(first.url, headers={"If-None-Match": tag}) for tag in (first.headers["etag"], '"old"')]
+    assert [(one.status_code, one.content) for one in again] == [(304, b""), (200, first.content)]
+    assert site.client.get("/static/%2e%2e/app.py").json() == {"error": "Not Found"}
+
+
+def test_a_fault_of_ours_is_logged_and_not_told(site, monkeypatch, caplog):
+    monkeypatch.setattr(market, "sectors", lambda services: 1 / 0)
+    answer = site.client.get("/api/v1/market")
+    assert (answer.status_code, answer.json()) == (500, {"error": "Internal Server Error"})
+    assert "ZeroDivisionError" in caplog.text
 
 
 def test_results_of_a_newer_release_are_refused(site):

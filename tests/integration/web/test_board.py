@@ -125,12 +125,29 @@ def test_the_reason_of_every_kind_of_rule_is_given_in_indonesian(site, visit):
     }
 
 
-def test_the_api_page_tries_a_route(site, visit):
-    route = visit(f"{site.url}/docs").locator("details", has_text="/api/v1/tickers/{ticker}")
-    route.locator("summary").click()
-    route.get_by_role("textbox").fill("BBCA")
-    route.get_by_text("Try it").click()
-    expect(route.locator("pre")).to_contain_text("Bank Central Asia")
+def test_the_api_page_shows_examples_and_tries_a_route_with_a_token(site, visit):
+    page = visit(f"{site.url}/docs")
+    classify, events, reply = (
+        page.locator(f".opblock[id$='-{name}']") for name in ("classify", "follow_events", "send_reply")
+    )
+    for route in (classify, events, reply):
+        route.locator(".opblock-summary-control").click()
+    expect(classify.locator(".opblock-section-request-body")).to_contain_text('"title": "Laba BCA Melonjak"')
+    expect(classify.locator(".responses-wrapper")).to_contain_text('"probabilities"')
+    expect(events).to_contain_text("event: ready")
+    expect(events.get_by_text("Try it out")).to_have_count(0)
+
+    reply.get_by_text("Try it out").click()
+    reply.get_by_placeholder("camera").fill("kiosk-1")
+    reply.get_by_text("Execute").click()
+    expect(reply.locator(".live-responses-table")).to_contain_text("needs a valid token")
+    page.get_by_role("button", name="Authorize", exact=True).click()
+    page.locator("#auth-bearer-value").fill(site.token("operator"))
+    page.get_by_label("Apply credentials").click()
+    page.get_by_role("button", name="Close", exact=True).last.click()
+    reply.get_by_text("Execute").click()
+    expect(reply.locator(".live-responses-table")).to_contain_text('"until"')
+    assert site.get("/cameras/kiosk-1", "reader")["reply"]["text"] == "Mohon tunggu sebentar"
 
 
 def test_every_text_has_its_indonesian_and_none_is_left_over():

@@ -1,7 +1,10 @@
+import gc
 import logging
 import socket
 import ssl
 import subprocess
+import tracemalloc
+from urllib.parse import urlsplit
 
 import pytest
 from msgspec.structs import replace
@@ -63,7 +66,7 @@ def test_off_loopback_the_market_and_metrics_need_a_token_too(serve, monkeypatch
     listen = server._listen
     monkeypatch.setattr(server, "_listen", lambda settings: listen(replace(settings, host="127.0.0.1")))
     site = serve(host="0.0.0.0", secret=SECRET)
-    paths = [f"/api/v1{one.path}" for one in app.ENDPOINTS if one.method == "GET" and one.access != "signs"]
+    paths = [min(one.paths) for one in app.ENDPOINTS if "GET" in one.http_methods and one.opt["access"] != "signs"]
     for path in ["/metrics", *(path for path in paths if "{" not in path)]:
         assert admitted(site, "HEAD", path) == {"market", "reader", "operator"}, path
     assert site.client.post("/api/v1/classify", json={"title": "Laba"}).status_code == 401
@@ -124,6 +127,9 @@ def test_foreign_hosts_and_origins_are_refused(serve):
         ({"Origin": "null"}, 403),
     ]:
         assert site.client.get("/api/v1/headlines", headers=headers).status_code == status, headers
+    plain = serve()
+    link = plain.client.get("/api/v1/cameras/a/link", headers={"Host": "localhost:1234", **plain.auth("operator")})
+    assert link.json()["url"].startswith("http://localhost:1234/kiosk#")
     with pytest.raises(InvalidStatus):
         site.socket("kiosk", "a", origin="https://other.example")
 
@@ -139,6 +145,22 @@ def test_headers_without_end_are_cut_off(site):
     with socket.create_connection(("127.0.0.1", site.settings.web.port), 10) as client:
         client.sendall(b"GET / HTTP/1.1\r\nHost: localhost\r\nX-Long: " + b"a" * 70_000)
         assert client.recv(100).startswith(b"HTTP/1.1 400")
+
+
+def test_long_addresses_are_not_kept(site):
+    def held_after(numbers):
+        for long in (f"{number}{'a' * 30_000}" for number in numbers):
+            assert site.client.get(f"/api/v1/headlines/{long}").status_code == 404
+            assert site.client.get(f"/api/v1/headlines?source={long}").status_code == 200
+        # The standard library keeps the client's own.
+        urlsplit.cache_clear()
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0]
+
+    site.callback(tracemalloc.stop)
+    tracemalloc.start()
+    before = held_after(range(2))
+    assert held_after(range(2, 22)) - before < 400_000
 
 
 def test_no_token_reaches_a_log_and_no_answer_is_cached(site, caplog):

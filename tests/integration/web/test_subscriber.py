@@ -71,7 +71,7 @@ def test_classify_keeps_order_repeats_and_fields():
 
 
 def test_importing_the_package_and_printing_links_load_nothing_heavy():
-    code = "import sys, isyarat.consumers.web; print({'numpy', 'starlette', 'redis', 'kafka'} & set(sys.modules))"
+    code = "import sys, isyarat.consumers.web; print({'numpy', 'litestar', 'redis', 'kafka'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

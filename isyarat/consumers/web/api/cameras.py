@@ -5,15 +5,16 @@ from contextlib import aclosing
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
+from litestar.exceptions import ClientException, NotFoundException
+from litestar.params import FromQuery, JSONBody, PathParameter, QueryParameter
 from msgspec import Meta, Struct
-from starlette.exceptions import HTTPException
 
-from isyarat.consumers.web.api.endpoints import Call, Cursor, Endpoints, Limit, Page, Query, page_by_name
+from isyarat.consumers.web.api.endpoints import Call, Cursor, Endpoints, Limit, Page, page_by_name
 from isyarat.consumers.web.auth.tokens import Grant
 from isyarat.consumers.web.live.screens import Reply, Screen, Visit
-from isyarat.events import Camera, Sign
+from isyarat.events import CAMERA_NAME, Sign
 
-api = Endpoints()
+api = Endpoints("Cameras")
 
 MAX_REPLY = 300
 # About twenty words, which keeps a page of a hundred cameras quick.
@@ -21,28 +22,8 @@ _LISTED_SIGNS = 130
 _ALL_SIGNS = 1_000
 _SIGN_CURSOR = re.compile(r"[0-9]{16}:.")
 
-
-class CamerasQuery(Query, kw_only=True):
-    q: Annotated[str, Meta(max_length=64, description="A part of the name")] = ""
-    online: bool | None = None
-    wait: Annotated[bool, Meta(description="If false it answers at once, and `online` may still be null")] = True
-    limit: Limit = 100
-    cursor: Cursor | None = None
-
-
-class CameraQuery(Query, kw_only=True):
-    camera: Camera
-
-
-class SignsQuery(CameraQuery, kw_only=True):
-    type: Literal["letter", "word", "edit", "clear"] | None = None
-    visit: str | None = None
-    limit: Limit = 100
-    cursor: Cursor | None = None
-
-
-class LinkQuery(CameraQuery, kw_only=True):
-    role: Literal["kiosk", "display"] = "kiosk"
+Camera = Annotated[str, PathParameter(pattern=CAMERA_NAME)]
+SignType = FromQuery[Literal["letter", "word", "edit", "clear"] | None]
 
 
 class CameraStatus(Struct, kw_only=True):
@@ -73,82 +54,96 @@ class Link(Struct):
 
 
 @api.add("GET", "/cameras", "signs")
-async def list_cameras(call: Call, query: CamerasQuery) -> Page[CameraStatus]:
+async def list_cameras(
+    request: Call,
+    q: Annotated[str, QueryParameter(max_length=64, description="A part of the name")] = "",
+    online: FromQuery[bool | None] = None,
+    wait: Annotated[bool, QueryParameter(description="If false it answers at once, and `online` may be null")] = True,
+    limit: Limit = 100,
+    cursor: Cursor = "",
+) -> Page[CameraStatus]:
     """The cameras that the token may see, by name. The first call in two minutes waits a second to hear from each."""
-    watcher = call.services.camera_monitor
-    await watcher.look(lambda: not query.wait)
-    names = {*_configured(call), *watcher.cameras(), *await call.services.screens.cameras()}
+    watcher = request.services.camera_monitor
+    await watcher.look(lambda: not wait)
+    names = {*_configured(request), *watcher.cameras(), *await request.services.screens.cameras()}
     wanted = (
         (name, name)
-        for name in sorted(names & {call.own_camera} if call.own_camera else names)
-        if query.q.casefold() in name.casefold() and (query.online is None or query.online == watcher.is_online(name))
+        for name in sorted(names & {request.own_camera} if request.own_camera else names)
+        if q.casefold() in name.casefold() and (online is None or online == watcher.is_online(name))
     )
-    page = page_by_name(wanted, query.cursor, query.limit)
-    return Page(await _statuses(call, page.items, _LISTED_SIGNS), page.next)
+    page = page_by_name(wanted, cursor, limit)
+    return Page(await _statuses(request, page.items, _LISTED_SIGNS), page.next)
 
 
-@api.add("GET", "/cameras/{camera}", "signs")
-async def get_camera(call: Call, query: CameraQuery) -> CameraStatus:
+@api.add("GET", "/cameras/{camera:str}", "signs")
+async def get_camera(request: Call, camera: Camera) -> CameraStatus:
     """One camera."""
-    watcher, camera = call.services.camera_monitor, query.camera
+    watcher, screens = request.services.camera_monitor, request.services.screens
     await watcher.look(lambda: watcher.is_online(camera))
-    if not (camera in _configured(call) or watcher.has_heard(camera) or await call.services.screens.has_camera(camera)):
-        raise HTTPException(404, "no camera of that name has been heard from")
-    [status] = await _statuses(call, [camera], _ALL_SIGNS)
+    if not (camera in _configured(request) or watcher.has_heard(camera) or await screens.has_camera(camera)):
+        raise NotFoundException("no camera of that name has been heard from")
+    [status] = await _statuses(request, [camera], _ALL_SIGNS)
     return status
 
 
-@api.add("GET", "/cameras/{camera}/signs", "signs")
-async def list_signs(call: Call, query: SignsQuery) -> Page[Sign]:
+@api.add("GET", "/cameras/{camera:str}/signs", "signs")
+async def list_signs(
+    request: Call,
+    camera: Camera,
+    type: SignType = None,
+    visit: FromQuery[str] = "",
+    limit: Limit = 100,
+    cursor: Cursor = "",
+) -> Page[Sign]:
     """A camera's letters, words, edits and clears, the newest first. A kiosk or display gets only the present visit."""
-    if query.cursor and not _SIGN_CURSOR.match(query.cursor):
-        raise HTTPException(400, "`cursor` is not one that this route gave")
-    screens, found = call.services.screens, []
-    present = await screens.present_visit(query.camera) if call.own_camera else None
-    async with aclosing(screens.history(query.camera, query.cursor.encode() if query.cursor else None)) as history:
+    if cursor and not _SIGN_CURSOR.match(cursor):
+        raise ClientException("`cursor` is not one that this route gave")
+    screens, found = request.services.screens, []
+    present = await screens.present_visit(camera) if request.own_camera else None
+    async with aclosing(screens.history(camera, cursor.encode() if cursor else None)) as history:
         async for member, sign in history:
-            if call.own_camera and sign.visit != present:
+            if request.own_camera and sign.visit != present:
                 continue
-            if query.type in (None, sign.__struct_config__.tag) and query.visit in (None, sign.visit):
+            if type in (None, sign.__struct_config__.tag) and visit in ("", sign.visit):
                 found.append((member, sign))
-            if len(found) > query.limit:
+            if len(found) > limit:
                 break
-    page = found[: query.limit]
-    return Page([sign for _, sign in page], page[-1][0].decode() if found[query.limit :] else None)
+    page = found[:limit]
+    return Page([sign for _, sign in page], page[-1][0].decode() if found[limit:] else None)
 
 
-@api.add("POST", "/cameras/{camera}/reply", "operator")
-async def send_reply(call: Call, query: CameraQuery, body: ReplyText) -> Reply:
+@api.add("POST", "/cameras/{camera:str}/reply", "operator")
+async def send_reply(request: Call, camera: Camera, data: JSONBody[ReplyText]) -> Reply:
     """Show a text on the camera's screen, in place of any earlier reply."""
-    return await call.services.screens.reply(query.camera, body.text.strip())
+    return await request.services.screens.reply(camera, data.text.strip())
 
 
-@api.add("DELETE", "/cameras/{camera}/reply", "operator")
-async def withdraw_reply(call: Call, query: CameraQuery) -> None:
+@api.add("DELETE", "/cameras/{camera:str}/reply", "operator")
+async def withdraw_reply(request: Call, camera: Camera) -> None:
     """Take the reply off the camera's screen."""
-    await call.services.screens.withdraw_reply(query.camera)
+    await request.services.screens.withdraw_reply(camera)
 
 
-@api.add("GET", "/cameras/{camera}/link", "operator")
-async def get_link(call: Call, query: LinkQuery) -> Link:
+@api.add("GET", "/cameras/{camera:str}/link", "operator")
+async def get_link(request: Call, camera: Camera, role: FromQuery[Literal["kiosk", "display"]] = "kiosk") -> Link:
     """The address, with its token, of a kiosk that is this camera, or of a display for it."""
-    web, path = call.services.settings.web, call.services.tokens.path(Grant(query.role, query.camera))
-    return Link((web.url if web.public_url else str(call.request.base_url).rstrip("/")) + path)
+    web, path = request.services.settings.web, request.services.tokens.path(Grant(role, camera))
+    return Link((web.url if web.public_url else str(request.base_url).rstrip("/")) + path)
 
 
-def _configured(call: Call) -> list[str]:
-    settings = call.services.settings
+def _configured(request: Call) -> list[str]:
+    settings = request.services.settings
     return [*settings.web.kiosks, *(source.name for source in settings.camera.sources)]
 
 
-async def _statuses(call: Call, cameras: list[str], depth: int) -> list[CameraStatus]:
-    screens = call.services.screens
+async def _statuses(request: Call, cameras: list[str], depth: int) -> list[CameraStatus]:
+    screens = request.services.screens
     found = zip(cameras, await screens.are_open(cameras), await screens.read(cameras, depth), strict=True)
-    return [_status(call, *one) for one in found]
+    return [_status(request, *one) for one in found]
 
 
-def _status(call: Call, camera: str, has_screen: bool, screen: Screen) -> CameraStatus:
-    watcher, visit = call.services.camera_monitor, (screen.in_public() if call.own_camera else screen).visit
+def _status(request: Call, camera: str, has_screen: bool, screen: Screen) -> CameraStatus:
+    watcher, visit = request.services.camera_monitor, (screen.in_public() if request.own_camera else screen).visit
     heard_at, record = watcher.latest(camera) or (None, None)
     live = record if watcher.is_online(camera) else None
     return CameraStatus(

@@ -4,18 +4,19 @@ import asyncio
 import re
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from msgspec import Meta, field
+from litestar.exceptions import ClientException, ServiceUnavailableException
+from litestar.openapi import ResponseSpec
+from litestar.openapi.spec import Example
+from litestar.params import QueryParameter
+from litestar.types import Receive, Scope, Send
 from prometheus_client import Gauge
 from redis import RedisError
-from starlette.exceptions import HTTPException
-from starlette.responses import Response
-from starlette.types import Receive, Scope, Send
 
-from isyarat.consumers.web.api.endpoints import Call, Endpoints, Query
+from isyarat.consumers.web.api.endpoints import Call, Endpoints
 from isyarat.consumers.web.api.market import Tickers
 from isyarat.consumers.web.api.subjects import named_subjects
 from isyarat.consumers.web.auth.tokens import Grant
@@ -25,13 +26,17 @@ from isyarat.consumers.web.tasks import first_to_finish, wait_at_most
 from isyarat.events import Camera, Clear, decode
 from isyarat.topology import PUBLIC_RESULTS
 
-api = Endpoints()
+api = Endpoints("Live events")
 
 STREAMS = Gauge("isyarat_web_streams", "Clients of live events")
 KEEP_ALIVE_S = 8
 # A private topic is served only with a rule of its own on who may read it.
 _TOPICS = (*PUBLIC_RESULTS, "signs")
 _MARK = re.compile(rf"({'|'.join(_TOPICS)}):([0-9]{{1,15}}-[0-9]{{1,15}})")
+# Without the second, nginx holds events back until its buffer is full.
+_HEADERS = [(b"content-type", b"text/event-stream; charset=utf-8"), (b"x-accel-buffering", b"no")]
+_EXAMPLE = 'event: ready\nid: alerts:0-0\ndata: {}\n\nevent: alerts\nid: alerts:1799029800000-0\ndata: {"v":1,…}\n\n'
+_STREAM = ResponseSpec(str, False, "A stream that stays open", "text/event-stream", [Example(value=_EXAMPLE)])
 
 if TYPE_CHECKING:
     Topic = str
@@ -39,19 +44,8 @@ else:
     Topic = Literal[_TOPICS]
 
 
-class EventsQuery(Query, kw_only=True):
-    topics: Annotated[list[Topic], Meta(description="By default all but `signs`, which needs a token")] = field(
-        default_factory=list
-    )
-    ticker: Tickers = field(default_factory=list)
-    camera: Annotated[list[Camera], Meta(description="Any of these cameras, for `signs`")] = field(default_factory=list)
-    last_event_id: Annotated[str, Meta(description="For clients that cannot set `Last-Event-ID`")] = ""
-
-
-class EventStream(Response):
+class EventStream:
     """`filters` holds each topic with the subjects that are wanted of it: none for all."""
-
-    media_type = "text/event-stream"
 
     def __init__(
         self,
@@ -64,17 +58,15 @@ class EventStream(Response):
     ) -> None:
         self._broadcaster, self._filters, self._positions, self._may_see = broadcaster, filters, positions, may_see
         self._open, self._holder = open_streams, holder
-        # Without the second, nginx holds events back until its buffer is full.
-        self.raw_headers = [(b"content-type", b"text/event-stream; charset=utf-8"), (b"x-accel-buffering", b"no")]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         self._open[self._holder] += 1
         try:
             with STREAMS.track_inprogress():
-                await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
-                if scope["method"] != "HEAD":
+                await send({"type": "http.response.start", "status": 200, "headers": _HEADERS})
+                if not scope["state"]["head"]:
                     await first_to_finish(self._write(send), _until_gone(receive))
-                await send({"type": "http.response.body"})
+                await send({"type": "http.response.body", "body": b"", "more_body": False})
         finally:
             self._open[self._holder] -= 1
 
@@ -123,44 +115,59 @@ class EventStream(Response):
         return ",".join(_mark(topic, at) for topic, at in self._positions.items()).encode()
 
 
-@api.add("GET", "/events", "open")
-async def follow_events(call: Call, query: EventsQuery) -> EventStream:
-    """Live results. Each event is named after its topic, and its data is that topic's JSON.
+@api.add("GET", "/events", "open", _STREAM)
+async def follow_events(
+    request: Call,
+    topics: Annotated[Sequence[Topic], QueryParameter(description="By default all but `signs`")] = (),
+    ticker: Tickers = (),
+    camera: Annotated[Sequence[Camera], QueryParameter(description="Any of these cameras, for `signs`")] = (),
+    last_event_id: Annotated[str, QueryParameter(description="For clients that cannot set `Last-Event-ID`")] = "",
+) -> EventStream:
+    """Results as they are made, as server-sent events.
 
-    Send the last id that you saw as `Last-Event-ID` to go on with no gap. If Redis no longer holds all that you
-    missed, a `gap` event names the topic. The first event is `ready`. `signs` needs a token that reads signs.
-    That of a kiosk or a display is not sent again what was spelled in a visit that is over.
+    The answer never ends, so this page cannot try it. Use `curl -N http://127.0.0.1:8470/api/v1/events`, or
+    `new EventSource("/api/v1/events")` with a listener for each event's name.
+
+    | Event | Its data |
+    | --- | --- |
+    | `ready` | `{}`. It comes first |
+    | `sentiment`, `signals`, `alerts` | A Sentiment, a Signal or an Alert: see Schemas, below |
+    | `signs` | A Letter, a Word, an Edit or a Clear. This topic needs a token that reads signs |
+    | `gap` | `{"topic": "…"}`: Redis no longer holds all that you missed, so fetch the rest from the lists |
+
+    Send the last `id` that you saw as `Last-Event-ID`, as `EventSource` does, to go on with nothing missed.
+    The token of a kiosk or a display is not sent again what was spelled in a visit that is over.
     """
     filters: dict[str, set[str]] = {}
-    services, own = call.services, call.own_camera
-    topics = list(dict.fromkeys(query.topics)) or (["signs"] if query.camera else list(PUBLIC_RESULTS))
+    services, own = request.services, request.own_camera
+    topics = list(dict.fromkeys(topics)) or (["signs"] if camera else list(PUBLIC_RESULTS))
     for topic in topics:
         if topic == "signs":
-            for camera in (own, *query.camera):
-                call.require("signs", camera)
-            filters[topic] = {own} if own else set(query.camera)
+            for name in (own, *camera):
+                request.require("signs", name)
+            filters[topic] = {own} if own else set(camera)
         else:
-            call.require("market")
-            filters[topic] = await named_subjects(services, query.ticker, only_companies=topics == ["sentiment"])
-    if query.camera and "signs" not in topics:
-        raise HTTPException(400, "`camera` filters `signs`, so name that in `topics`")
-    if query.ticker and topics == ["signs"]:
-        raise HTTPException(400, "`ticker` filters `sentiment`, `signals` and `alerts`, so name one in `topics`")
-    if services.open_streams[call.grant] >= services.settings.web.max_streams:
-        raise HTTPException(503, "too many live clients; see `web.max_streams`", {"Retry-After": "5"})
+            request.require("market")
+            filters[topic] = await named_subjects(services, ticker, only_companies=topics == ["sentiment"])
+    if camera and "signs" not in topics:
+        raise ClientException("`camera` filters `signs`, so name that in `topics`")
+    if ticker and topics == ["signs"]:
+        raise ClientException("`ticker` filters `sentiment`, `signals` and `alerts`, so name one in `topics`")
+    if services.open_streams[request.auth] >= services.settings.web.max_streams:
+        raise ServiceUnavailableException("too many live clients; see `web.max_streams`", headers={"Retry-After": "5"})
     if not services.broadcaster.connected:
         raise RedisError
-    resumed = _positions(call.request.headers.get("last-event-id") or query.last_event_id)
+    resumed = _positions(request.headers.get("last-event-id") or last_event_id)
     ends = await services.broadcaster.ends(filters.keys() - resumed.keys())
     positions = {topic: (ends | resumed)[topic] for topic in filters}
-    may_see = await _no_ended_visit(call, own) if own and "signs" in filters else None
-    return EventStream(services.broadcaster, filters, positions, services.open_streams, call.grant, may_see)
+    may_see = await _no_ended_visit(request, own) if own and "signs" in filters else None
+    return EventStream(services.broadcaster, filters, positions, services.open_streams, request.auth, may_see)
 
 
-async def _no_ended_visit(call: Call, camera: str) -> Callable[[Entry], bool]:
+async def _no_ended_visit(request: Call, camera: str) -> Callable[[Entry], bool]:
     """Lets through what is yet to come and, of the past, only the present visit and the ends of others."""
-    now = (await call.services.broadcaster.ends(["signs"]))["signs"]
-    present = await call.services.screens.present_visit(camera)
+    now = (await request.services.broadcaster.ends(["signs"]))["signs"]
+    present = await request.services.screens.present_visit(camera)
 
     def may_see(entry: Entry) -> bool:
         if entry.position > now:
@@ -178,7 +185,7 @@ def _mark(topic: str, position: StreamId) -> str:
 def _positions(event_id: str) -> dict[str, StreamId]:
     marks = [_MARK.fullmatch(mark) for mark in event_id.split(",") if mark]
     if not all(marks):
-        raise HTTPException(400, "`Last-Event-ID` is not an id that this server gave")
+        raise ClientException("`Last-Event-ID` is not an id that this server gave")
     return {mark[1]: parse_position(mark[2]) for mark in marks if mark}
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from starlette.exceptions import HTTPException
+from litestar.exceptions import ClientException, NotFoundException
 
 from isyarat.consumers.web.services import Services
 from isyarat.models.companies import Company
@@ -18,14 +18,14 @@ def sectors(services: Services) -> list[str]:
 def in_sector(services: Services, typed: str) -> set[str]:
     """The sector's companies, and the sector itself."""
     if not (sector := _as_sector(services, typed)):
-        raise HTTPException(400, f"`sector` must be one of: {', '.join(sectors(services))}")
+        raise ClientException(f"`sector` must be one of: {', '.join(sectors(services))}")
     return {sector} | {ticker for ticker, company in services.companies.items() if company.sector == sector}
 
 
 def named_company(services: Services, typed: str) -> Company:
     if company := services.companies.get(_as_ticker(typed)):
         return company
-    raise HTTPException(404, _no_such_ticker(services, typed))
+    raise NotFoundException(_no_such_ticker(services, typed))
 
 
 async def named_subjects(services: Services, names: Iterable[str], *, only_companies: bool = False) -> set[str]:
@@ -44,12 +44,12 @@ async def _subject(services: Services, typed: str, only_companies: bool) -> str:
     if group := MARKET if ticker == MARKET else _as_sector(services, typed):
         if only_companies:
             advice = "leave it out for the whole market" if group == MARKET else "give a sector in `sector`"
-            raise HTTPException(400, f"`ticker` takes only companies on this route; {advice}")
+            raise ClientException(f"`ticker` takes only companies on this route; {advice}")
         return group
     # The processor may run elsewhere, with more companies in its table.
     if await services.headlines.has_subject(ticker) or await services.alerts.has_subject(ticker):
         return ticker
-    raise HTTPException(400, _no_such_ticker(services, typed))
+    raise ClientException(_no_such_ticker(services, typed))
 
 
 def _as_ticker(typed: str) -> str:

@@ -3,12 +3,14 @@
 import time
 from urllib.parse import urlsplit
 
+from litestar.datastructures import Headers
+from litestar.enums import ScopeType
+from litestar.response.base import ASGIResponse
+from litestar.types import ASGIApp, Message, Receive, Scope, Send
 from prometheus_client import Counter
-from starlette.datastructures import Headers
-from starlette.responses import JSONResponse
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from isyarat.consumers.web.auth.tokens import Tokens
+from isyarat.events import encode
 from isyarat.settings.web import WebSettings, is_loopback
 
 REFUSED = Counter("isyarat_web_refused", "Requests and messages turned away", ["reason"])
@@ -48,7 +50,7 @@ class Allowance:
 
 
 class Guard:
-    """Leaves the request's `grant` in its state: None if it has no good token."""
+    """Leaves the request's grant in `auth`: None if it has no good token."""
 
     def __init__(self, app: ASGIApp, web: WebSettings, tokens: Tokens) -> None:
         self._app, self._web, self._tokens = app, web, tokens
@@ -67,22 +69,22 @@ class Guard:
             return
         status, reason, text = refusal
         REFUSED.labels(reason).inc()
-        if scope["type"] == "websocket":
-            await send({"type": "websocket.close"})
+        if scope["type"] == ScopeType.WEBSOCKET:
+            await send({"type": "websocket.close", "code": 1000, "reason": ""})
         else:
             headers = {"Retry-After": "1"} if status == 429 else None
-            await JSONResponse({"error": text}, status, headers)(scope, receive, send_with_headers)
+            answer = ASGIResponse(body=encode({"error": text}), status_code=status, headers=headers)
+            await answer(scope, receive, send_with_headers)
 
     def _refusal(self, scope: Scope) -> tuple[int, str, str] | None:
-        headers = Headers(scope=scope)
+        headers = Headers(scope["headers"])
         host = headers.get("host", "").lower()
         if not self._is_ours(host, scope):
             return 400, "host", "this server does not go by that name; its owner can set `web.public_url`"
         origin = headers.get("origin")
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}", self._web.url.lower()):
             return 403, "origin", "pages of other sites may not use this server"
-        grant = self._tokens.check(_token(scope, headers))
-        scope.setdefault("state", {})["grant"] = grant
+        grant = scope["auth"] = self._tokens.check(_token(scope, headers))
         # A good token has an allowance of its own, so that strangers behind the same proxy cannot use it up.
         if not self._allowance(grant or (scope.get("client") or [""])[0]).spend():
             return 429, "rate", "too many requests; try again in a second"
@@ -103,7 +105,7 @@ class Guard:
 
 
 def _token(scope: Scope, headers: Headers) -> str:
-    if scope["type"] == "websocket":
+    if scope["type"] == ScopeType.WEBSOCKET:
         # A browser can set no other header on a WebSocket, and an address would reach a proxy's log.
         return headers.get("sec-websocket-protocol", "").rpartition(",")[2].strip()
     scheme, _, token = headers.get("authorization", "").partition(" ")

@@ -10,10 +10,11 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
+from litestar import WebSocket
+from litestar.exceptions import WebSocketDisconnect
 from msgspec import Meta, Struct
 from prometheus_client import Gauge
 from redis import RedisError
-from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from isyarat.consumers.web.auth.guard import REFUSED, Allowance
 from isyarat.consumers.web.auth.tokens import Grant
@@ -36,6 +37,7 @@ MAX_CONNECTIONS = 8
 _STATUS_EVERY_S = 1
 _SHOWN_SIGNS = 400
 
+Socket = WebSocket[Any, Grant | None, Any]
 Size = Annotated[float, Meta(ge=1, le=20_000)]
 Name = Annotated[str, Meta(max_length=64)]
 
@@ -60,11 +62,11 @@ class _RefusedError(Exception):
     """Takes a code to close with, and the reason."""
 
 
-async def serve_kiosk(services: Services, socket: WebSocket) -> None:
-    grant: Grant | None = socket.state.grant
+async def serve_kiosk(socket: Socket) -> None:
+    services, grant = socket.app.state.services, socket.auth
     # Accepted even to be refused, since a page cannot tell a failed handshake from a failed network.
     await socket.accept(PROTOCOL if PROTOCOL in socket.scope["subprotocols"] else None)
-    with suppress(WebSocketDisconnect):
+    with suppress(WebSocketDisconnect, OSError):
         try:
             if grant is None or grant.camera is None:
                 raise _RefusedError(BAD_TOKEN, "this needs the token of a kiosk or a display")
@@ -77,7 +79,7 @@ async def serve_kiosk(services: Services, socket: WebSocket) -> None:
 
 
 class _Kiosk:
-    def __init__(self, services: Services, socket: WebSocket, grant: Grant) -> None:
+    def __init__(self, services: Services, socket: Socket, grant: Grant) -> None:
         self._services, self._socket, self._grant, self._camera = services, socket, grant, grant.name
         # A token cannot be used to pass off frames as those of a camera that the operator has wired in.
         wired = any(source.name == grant.name for source in services.settings.camera.sources)
@@ -214,6 +216,6 @@ class _Kiosk:
     async def _send(self, kind: str, **fields: Any) -> None:
         try:
             await self._socket.send_text(encode({"type": kind, **fields}).decode())
-        except RuntimeError as error:
-            # How Starlette and Uvicorn say that the connection was closed a moment ago.
-            raise WebSocketDisconnect from error
+        except (OSError, RuntimeError) as error:
+            # How Uvicorn says that the connection was closed a moment ago.
+            raise WebSocketDisconnect(detail=str(error)) from error

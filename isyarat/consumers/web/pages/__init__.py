@@ -22,6 +22,7 @@ _DOCUMENT = """<!doctype html>
 """
 _TAGS = {"css": '<link rel="stylesheet" href="/static/{}">', "js": '<script defer src="/static/{}"></script>'}
 _MARKET = ("css/market.css", "vendor/uplot/uPlot.min.css", "vendor/uplot/uPlot.iife.min.js")
+_EXPLORER = ("vendor/swagger-ui/swagger-ui.css.gz", "css/docs.css", "vendor/swagger-ui/swagger-ui-bundle.js.gz")
 
 
 class WebPage(NamedTuple):
@@ -31,15 +32,16 @@ class WebPage(NamedTuple):
     language: str = "en"
 
     def html(self) -> str:
-        assets = "\n".join(_TAGS[path.rpartition(".")[2]].format(path) for path in ("css/base.css", *self.assets))
+        paths = ("css/base.css", *self.assets)
+        assets = "\n".join(_TAGS[path.removesuffix(".gz").rpartition(".")[2]].format(path) for path in paths)
         body = files(__name__).joinpath(f"{self.name}.html").read_text(encoding="utf-8")
         return _DOCUMENT.format(name=self.name, title=self.title, language=self.language, assets=assets, body=body)
 
 
 PAGES = {
     "/": WebPage("board", "Market", _MARKET),
-    "/ticker/{ticker}": WebPage("ticker", "Company", _MARKET),
+    "/ticker/{ticker:str}": WebPage("ticker", "Company", _MARKET),
     "/kiosk": WebPage("kiosk", "Kios", ("css/kiosk.css",), language="id"),
     "/operator": WebPage("operator", "Cameras", ("css/operator.css",)),
-    "/docs": WebPage("docs", "API", ("css/docs.css",)),
+    "/docs": WebPage("docs", "API", _EXPLORER),
 }
