@@ -35,7 +35,7 @@ _COLUMNS = {name: (name,) for name in COORDINATES} | {
 }
 _REQUIRED = [name for name in COORDINATES if name[0] != "z"]
 _NO_DEPTH = dict.fromkeys(COORDINATES[2::3], "0")
-_GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*")
 # Both lie within what a `landmarks` record can carry.
 _MAX_COORDINATE = 100_000
 _MAX_T_MS = 4e12
@@ -55,7 +55,7 @@ class LandmarkRow(NamedTuple):
 
 def read_landmarks(path: Path) -> Iterator[LandmarkRow]:
     """Every row by itself. An unknown z is 0, and a picture of unknown size is taken to be square."""
-    for row in read_rows(path, _COLUMNS, _REQUIRED):
+    for row in _rows(path):
         cells = (row.values.get(name, "") for name in ("source", "split", "signer"))
         source, split, signer = (None if is_blank(cell) else cell for cell in cells)
         # As a label, `none` is a class.
@@ -69,7 +69,7 @@ def read_sequence(path: Path) -> Iterator[HandFrame]:
     """
     first, shift = 0, 0
     last: HandFrame | None = None
-    for row in read_rows(path, _COLUMNS, _REQUIRED):
+    for row in _rows(path):
         frame, text = _frame(row), row.values.get("t_ms", "")
         if "t_ms" not in row.values:
             raise IsyaratError(
@@ -89,6 +89,21 @@ def read_sequence(path: Path) -> Iterator[HandFrame]:
             first, shift = frame.t_ms, gap[-1].t_ms - frame.t_ms
         last = frame._replace(t_ms=frame.t_ms + shift)
         yield last
+
+
+def _rows(path: Path) -> Iterator[Row]:
+    """`1,120` may be about 1 or over a thousand. It is read by the decimal mark that the coordinates use."""
+    decimal_mark = None
+    for row in read_rows(path, _COLUMNS, _REQUIRED):
+        if not decimal_mark and (found := re.search("[.,]", "".join(_coordinates(_NO_DEPTH | row.values)))):
+            decimal_mark = found[0]
+        for name in ("t_ms", "width", "height"):
+            if grouped := _GROUPED.fullmatch(row.values.get(name, "")):
+                if decimal_mark and decimal_mark != grouped[1]:
+                    row.values[name] = grouped[0].replace(grouped[1], "")
+                elif not decimal_mark and _points(row) is not None:
+                    raise row.error(f"`{name}` is {grouped[0]}, which reads two ways; write it as a whole number")
+        yield row
 
 
 def _frame(row: Row) -> HandFrame:

@@ -36,6 +36,19 @@ def test_decimal_commas(table):
     assert np.array_equal(row.frame.points, HAND)
 
 
+@pytest.mark.parametrize("marks", [".,", ",."])
+def test_the_coordinates_tell_a_thousands_separator_from_a_decimal_mark(table, marks):
+    no_hand = dict.fromkeys(COORDINATES, "")
+    times = {"66.733": CELLS, "1,120": CELLS, "1,160": no_hand, "1,200,000": CELLS}
+    rows = ({"t_ms": time, "width": "1,280", "height": "720"} | hand for time, hand in times.items())
+    rows = [{"t_ms": "33.367", "width": "1280", "height": "720"} | no_hand, *rows]
+    local = str.maketrans(".,", marks)
+    file = table(*({name: text.translate(local) for name, text in row.items()} for row in rows), separator=";")
+    wanted = [(t_ms, 1280) for t_ms in (33, 67, 1120, 1160, 1_200_000)]
+    assert [(row.frame.t_ms, row.frame.width) for row in read_landmarks(file)] == wanted
+    assert [(frame.t_ms, frame.width) for frame in read_sequence(file)] == wanted
+
+
 @pytest.mark.parametrize("depth", [{}, dict.fromkeys(COORDINATES[2::3], "")])
 def test_unknown_depth_is_zero_and_unknown_size_is_square(table, depth):
     (row,) = read_landmarks(table({name: text for name, text in CELLS.items() if name[0] != "z"} | depth))
@@ -59,6 +72,7 @@ def test_no_hand(table, blank):
         ({"width": 640, "height": ""}, "must both be"),
         ({"width": -640, "height": 480}, "must both be"),
         ({"width": "1.280", "height": 720}, "thousands separator"),
+        ({"t_ms": "1.120"} | dict.fromkeys(COORDINATES, 320), "`t_ms` is 1.120, which reads two ways"),
         ({"t_ms": -1}, "no time in milliseconds"),
     ],
 )
