@@ -153,10 +153,11 @@ def to_row(event: Event) -> dict[str, Any]:
         row = {"t_ms": frames[0].t_ms if frames else None, "frames": len(frames)}
         row["hands"] = sum(frame.hand is not None for frame in frames)
         return _kind(event) | _pick(event, "id", "camera", "action", "sample") | row
-    assert isinstance(event, DeadLetter)
-    origin = f"{event.origin}/{event.partition}@{event.offset}"
-    text = (event.value or b"")[:200].decode(errors="replace")
-    return _pick(event, "id", "at", "reason") | {"short_id": event.id[:8], "origin": origin, "text": text}
+    if isinstance(event, DeadLetter):
+        origin = f"{event.origin}/{event.partition}@{event.offset}"
+        text = (event.value or b"")[:200].decode(errors="replace")
+        return _pick(event, "id", "at", "reason") | {"short_id": event.id[:8], "origin": origin, "text": text}
+    return _pick(event, "id", "at") | {"text": encode(event).decode()}
 
 
 def _pick(item: object, *names: str) -> dict[str, Any]:

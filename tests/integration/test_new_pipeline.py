@@ -36,6 +36,7 @@ def build(settings):
 """
 USE = """
 import threading, time
+from isyarat.cli.output import Printer
 from isyarat.consumers import asyncapi, redis_writer
 from isyarat.events import Headline
 from isyarat.infra.bus.connect import open_bus
@@ -50,8 +51,9 @@ threading.Thread(target=local.run, args=("length", settings, bus, threading.Even
 assert bus.subscribe(["lengths"]).poll(60)
 cursors = store.cursors()
 redis_writer.rebuild(settings, bus)
-letters = [event.letters for event in store.follow(cursors, 1)]
-print(letters, "send-lengths" in asyncapi.document(settings)["operations"])
+[event] = store.follow(cursors, 1)
+Printer("table").write([event])
+print(event.letters, "send-lengths" in asyncapi.document(settings)["operations"])
 """
 
 
@@ -69,5 +71,7 @@ def test_a_pipeline_is_its_events_its_stage_and_one_declaration(tmp_path, redis_
     edit("topology.py", "\nPIPELINES = {", '\nPIPELINES = {"length": (Route("length", "headlines", ("lengths",)),),')
 
     env = os.environ | {"PYTHONPATH": str(tmp_path), "ISYARAT_REDIS_URL": redis_url, "ISYARAT_REDIS_PREFIX": "length:"}
-    assert subprocess.check_output([sys.executable, "-c", USE], env=env, text=True) == "[12] True\n"
+    _, row, found = subprocess.check_output([sys.executable, "-c", USE], env=env, text=True).splitlines()
+    assert '"letters":12' in row
+    assert found == "12 True"
     assert "length" in cli("process", "--help", env=env).stdout

@@ -3,11 +3,16 @@ from importlib.util import find_spec
 from isyarat.cli.main import COMMANDS
 from isyarat.events import TOPIC_TYPES
 from isyarat.settings import Settings
-from isyarat.topology import DAY_MS, HOUR_MS, ROLES, TOPICS, topic_layouts
+from isyarat.topology import DAY_MS, HOUR_MS, PIPELINES, ROLES, TOPICS, topic_layouts
 
 
 def test_every_topic_has_its_events():
     assert TOPICS.keys() == TOPIC_TYPES.keys()
+
+
+def test_a_pipeline_reads_each_topic_with_one_route():
+    """A worker finds its routes by topic, so a second would hide the first."""
+    assert all(len({route.reads for route in routes}) == len(routes) for routes in PIPELINES.values())
 
 
 def test_every_role_is_a_command_and_a_module():
