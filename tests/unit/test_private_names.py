@@ -12,7 +12,7 @@ USED = {
     "aiokafka:AIOKafkaConsumer": ["_fetcher", "_subscription"],
     "aiokafka.consumer.fetcher:Fetcher": ["_prefetch_backoff", "_proc_fetch_request"],
     "kafka:KafkaProducer": ["_sender", "force_close"],
-    "uvicorn:Server": ["lifespan", "on_tick", "shutdown", "startup"],
+    "uvicorn:Server": ["should_exit"],
 }
 
 
@@ -21,6 +21,20 @@ def test_the_library_itself_still_uses_the_name(owner, name):
     classes = inspect.getmro(pkgutil.resolve_name(owner))
     methods = (method for kind in classes for method in vars(kind).values() if inspect.isfunction(method))
     assert any(name in inspect.unwrap(method).__code__.co_names for method in methods)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "_asgi.asgi_router:ASGIRouter.handle_routing",
+        "_asgi.routing_trie.traversal:parse_path_params",
+        "_kwargs.extractors:create_query_default_dict",
+        "_parsers:parse_query_string",
+        "_openapi.schema_generation.plugins.struct:StructSchemaPlugin.to_openapi_schema",
+    ],
+)
+def test_litestar_still_has_the_name(name):
+    assert pkgutil.resolve_name(f"litestar.{name}")
 
 
 def test_kafka_python_still_logs_why_it_could_not_connect():

@@ -85,15 +85,14 @@ def _allow_files(wanted: int) -> None:
 
 async def _answer(server: uvicorn.Server, listener: socket.socket, services: Services, stop: threading.Event) -> None:
     await services.broadcaster.tried.wait()
-    # Uvicorn's own `serve` would take over the signals, which belong to whoever runs this role.
-    server.lifespan = server.config.lifespan_class(server.config)
-    await server.startup([listener])
+    serving = asyncio.create_task(server.serve([listener]))
     log.info("listening at %s/", services.settings.web.url)
     try:
-        while not stop.is_set():
+        # On the main thread, Uvicorn hears of a signal first, and passes it on once it has stopped.
+        while not (stop.is_set() or server.should_exit or serving.done()):
             health.beat(NAME, _STALL_S)
-            await server.on_tick(0)
             await asyncio.sleep(0.25)
     finally:
         services.broadcaster.close()
-        await server.shutdown([listener])
+        server.should_exit = True
+        await serving

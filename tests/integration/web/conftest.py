@@ -45,9 +45,9 @@ class Site(ExitStack):
         health.forget("serve")
         self.stop = self.run(web_role.run)
         # Two servers in one process share their health, so the port must say that this one is up.
-        eventually(lambda: health.keeps_promise("serve") and self._listens(), 30, 0.02)
+        eventually(lambda: health.keeps_promise("serve") and self.listens(), 30, 0.02)
 
-    def _listens(self):
+    def listens(self):
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", self.settings.web.port)) == 0
 

@@ -1,4 +1,7 @@
+import os
 import socket
+import subprocess
+import sys
 from itertools import islice
 
 import pytest
@@ -101,3 +104,21 @@ def test_streams_are_limited_and_given_back(serve):
         assert site.client.head("/api/v1/events").status_code == 503
         assert site.client.head("/api/v1/events", headers=site.auth("reader")).status_code == 200
     eventually(lambda: site.client.head("/api/v1/events").status_code == 200)
+
+
+def test_a_signal_ends_the_streams_and_the_server_exits_cleanly(site):
+    site.stop()
+    script = (
+        "from isyarat.cli import web_role; from isyarat.infra.bus.connect import open_bus;"
+        "from isyarat.infra.runtime.role import stop_on_signals; from isyarat.settings import load_settings;"
+        "web_role.run(load_settings(), open_bus(load_settings()), stop_on_signals())"
+    )
+    env = os.environ | {"ISYARAT_WEB_PORT": str(site.settings.web.port), "ISYARAT_REDIS_URL": site.settings.redis.url}
+    process = site.enter_context(subprocess.Popen([sys.executable, "-c", script], env=env, stderr=subprocess.PIPE))
+    site.callback(process.kill)
+    eventually(site.listens, 60)
+    with site.events() as events:
+        next(events)
+        process.terminate()
+        assert list(events) == []
+    assert (process.communicate(timeout=30)[1], process.returncode) == (b"", 0)
