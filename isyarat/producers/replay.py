@@ -18,7 +18,7 @@ from isyarat.infra.bus.sender import Sender
 from isyarat.readers.tables import read_rows
 
 
-class Pace:
+class Pacer:
     """Lets a recording's time pass at `speed` times the real rate, from its first moment. None never waits."""
 
     def __init__(self, speed: float | None) -> None:
@@ -37,7 +37,7 @@ def replay_headlines(
     batches: Iterable[list[Headline]], publisher: Publisher, *, speed: float | None = None, as_new: bool = False
 ) -> Iterator[int]:
     """Yields the size of each lot once the broker holds it. `as_new` dates each headline at its sending."""
-    pace = Pace(speed)
+    pace = Pacer(speed)
     sender = Sender(lambda: publisher, threading.Event(), "sending", "headlines are waiting, and none is dropped")
 
     def send(lot: list[Headline]) -> int:
@@ -77,7 +77,7 @@ def replay_landmarks(path: Path, camera: str, publisher: Publisher, *, speed: fl
     from isyarat.hands import Packer
     from isyarat.readers.landmarks import read_sequence
 
-    pace, packer = Pace(speed), Packer(camera, datetime.now(UTC))
+    pace, packer = Pacer(speed), Packer(camera, datetime.now(UTC))
     frames = 0
     try:
         for frame in read_sequence(path):

@@ -41,7 +41,7 @@ class Part(ABC):
         return False
 
     def kill(self) -> None:  # noqa: B027
-        """End it at once, where that can be done. `infra/hangs.py` sees to threads."""
+        """End it at once, where that can be done. `infra/runtime/hangs.py` sees to threads."""
 
     def ask_to_stop(self) -> None:  # noqa: B027
         """Without waiting."""

@@ -20,7 +20,7 @@ _DAY_LASTS = timedelta(hours=12)
 _NO_DATE = datetime(2000, 1, 1, 8, tzinfo=WIB)
 
 
-class Schedule(NamedTuple):
+class Timeline(NamedTuple):
     """Headlines in order of arrival, and how many of them had to be given a time."""
 
     arrivals: list[Received[Headline]]
@@ -28,7 +28,7 @@ class Schedule(NamedTuple):
     undated: int
 
 
-def schedule(headlines: Iterable[Headline]) -> Schedule:
+def schedule(headlines: Iterable[Headline]) -> Timeline:
     timed: list[tuple[datetime, Headline]] = []
     days: defaultdict[datetime, list[Headline]] = defaultdict(list)
     undated = []
@@ -46,7 +46,7 @@ def schedule(headlines: Iterable[Headline]) -> Schedule:
     end = timed[-1][0] if timed else _NO_DATE
     timed += [(end + timedelta(minutes=place), item) for place, item in enumerate(undated, 1)]
     arrivals = [Received(replace(item, published_at=from_ms(to_ms(at))), to_ms(at)) for at, item in timed]
-    return Schedule(arrivals, sum(map(len, days.values())), len(undated))
+    return Timeline(arrivals, sum(map(len, days.values())), len(undated))
 
 
 class Backtest:

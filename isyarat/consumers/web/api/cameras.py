@@ -63,13 +63,13 @@ async def list_cameras(
     cursor: Cursor = "",
 ) -> Page[CameraStatus]:
     """The cameras that the token may see, by name. The first call in two minutes waits a second to hear from each."""
-    watcher = request.services.camera_monitor
-    await watcher.look(lambda: not wait)
-    names = {*_configured(request), *watcher.cameras(), *await request.services.screens.cameras()}
+    monitor = request.services.camera_monitor
+    await monitor.look(lambda: not wait)
+    names = {*_configured(request), *monitor.cameras(), *await request.services.screens.cameras()}
     wanted = (
         (name, name)
         for name in sorted(names & {request.own_camera} if request.own_camera else names)
-        if q.casefold() in name.casefold() and (online is None or online == watcher.is_online(name))
+        if q.casefold() in name.casefold() and (online is None or online == monitor.is_online(name))
     )
     page = page_by_name(wanted, cursor, limit)
     return Page(await _statuses(request, page.items, _LISTED_SIGNS), page.next)
@@ -78,9 +78,9 @@ async def list_cameras(
 @api.add("GET", "/cameras/{camera:str}", "signs")
 async def get_camera(request: Call, camera: Camera) -> CameraStatus:
     """One camera."""
-    watcher, screens = request.services.camera_monitor, request.services.screens
-    await watcher.look(lambda: watcher.is_online(camera))
-    if not (camera in _configured(request) or watcher.has_heard(camera) or await screens.has_camera(camera)):
+    monitor, screens = request.services.camera_monitor, request.services.screens
+    await monitor.look(lambda: monitor.is_online(camera))
+    if not (camera in _configured(request) or monitor.has_heard(camera) or await screens.has_camera(camera)):
         raise NotFoundException("no camera of that name has been heard from")
     [status] = await _statuses(request, [camera], _ALL_SIGNS)
     return status
@@ -143,12 +143,12 @@ async def _statuses(request: Call, cameras: list[str], depth: int) -> list[Camer
 
 
 def _status(request: Call, camera: str, has_screen: bool, screen: Screen) -> CameraStatus:
-    watcher, visit = request.services.camera_monitor, (screen.in_public() if request.own_camera else screen).visit
-    heard_at, record = watcher.latest(camera) or (None, None)
-    live = record if watcher.is_online(camera) else None
+    monitor, visit = request.services.camera_monitor, (screen.in_public() if request.own_camera else screen).visit
+    heard_at, record = monitor.latest(camera) or (None, None)
+    live = record if monitor.is_online(camera) else None
     return CameraStatus(
         camera=camera,
-        online=live is not None if live or watcher.is_sure else None,
+        online=live is not None if live or monitor.is_sure else None,
         fps=live.fps if live else 0.0,
         hand=bool(live and any(frame.hand for frame in live.frames)),
         heard_at=datetime.fromtimestamp(heard_at, UTC) if heard_at else None,

@@ -207,11 +207,11 @@ class _Kiosk:
 
     async def _send_status(self, *, working: bool) -> None:
         """Also the heartbeat, by whose absence a page knows that the link is dead."""
-        watcher = self._services.camera_monitor
+        monitor = self._services.camera_monitor
         if self._has_camera:
             await self._send("status", working=working, tracker=self._services.tracker.state())
         else:
-            await self._send("status", working=working, offline=watcher.is_sure and not watcher.is_online(self._camera))
+            await self._send("status", working=working, offline=monitor.is_sure and not monitor.is_online(self._camera))
 
     async def _send(self, kind: str, **fields: Any) -> None:
         try:
