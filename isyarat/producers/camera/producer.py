@@ -30,7 +30,7 @@ FAILURES = Counter("isyarat_camera_failures", "Times that a camera would not ope
 
 FIRST_RETRY_S = 0.5
 LAST_RETRY_S = 10.0
-# A worker takes a core and some 200 MB, so a long list of files waits its turn.
+# A worker takes a core and some 270 MB, so a long list of files waits its turn.
 _FILE_WORKERS = min(4, os.cpu_count() or 1)
 _GOODBYE_S = 2.0
 

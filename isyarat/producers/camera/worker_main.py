@@ -68,17 +68,17 @@ def _send(parent: Connection, job: Job, sightings: Iterator[Sighting]) -> None:
 
 def _do(job: Job, model: Path, for_photos: Callable[[], Any]) -> Iterator[Sighting]:
     from isyarat.producers.camera.capture import read_photo, shots
-    from isyarat.producers.camera.tracking import find_in_photo, open_landmarker, shrink, track
+    from isyarat.producers.camera.tracking import find_in_photo, shrink, tracking
 
     if isinstance(job.source, Path):
         photo = read_photo(job.source)
         yield Sighting(find_in_photo(for_photos(), photo), 0, shrink(photo, _SHOWN_SIDE) if job.pictures else None)
         return
-    # A fresh landmarker, so that a clip's landmarks do not depend on the clip before it.
-    with open_landmarker(model, video=True) as landmarker:
+    # Fresh trackers, so that a clip's landmarks do not depend on the clip before it.
+    with tracking(model) as track:
         for t_ms, picture, dropped in shots(job.source, job.max_fps):
             shown = shrink(picture, _SHOWN_SIDE) if job.pictures else None
-            yield Sighting(track(landmarker, picture, t_ms), dropped, shown)
+            yield Sighting(track(picture, t_ms), dropped, shown)
 
 
 def _exit_with_parent(lifeline: int) -> None:

@@ -10,6 +10,7 @@ from isyarat.producers.camera.photos import find_photos, look_at, read_photo_fol
 from isyarat.producers.camera.worker import CameraWorker
 from isyarat.settings import Settings
 from isyarat.settings.camera import CameraSource
+from tests.support.two_hands import with_a_hanging_hand
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +52,16 @@ def test_tracking_equals_mediapipes_own_python_api(worker, shared, cv2):
             ours.append(None if frame.points is None else frame.points.tolist())
     assert ours == theirs
     assert 0 < ours.count(None) < len(ours)
+
+
+def test_of_two_hands_the_raised_one_is_taken(worker, shared, write_video, tmp_path, cv2):
+    pictures = with_a_hanging_hand(cv2, shared / "sign" / "videos" / "herihermwn", "L")
+    frames = [one.frame for one in worker.watch(CameraSource(name="two", file=write_video("two.mp4", pictures)))]
+    assert pixels(frames[3])[9, 1] > 300
+    assert all(pixels(frame)[9, 1] < 200 for frame in frames[30:48])
+    for number in (32, 40):
+        cv2.imwrite("two.png", pictures[number])
+        assert pixels(look_at(worker, tmp_path / "two.png").frame)[9, 1] < 200
 
 
 @pytest.mark.parametrize("letter", "ABLSY")

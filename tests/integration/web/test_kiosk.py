@@ -1,8 +1,12 @@
 import base64
 import json
+import random
 from datetime import UTC, datetime
 from functools import partial
+from itertools import pairwise
 
+import numpy as np
+import pytest
 from PIL import Image, ImageOps
 from playwright.sync_api import expect
 
@@ -13,7 +17,9 @@ from isyarat.hands import Packer
 from isyarat.models.sign.synthesis import sample_signing
 from isyarat.processors.hosts import local
 from tests.support.harness import eventually
+from tests.support.opencv import opencv
 from tests.support.results import sign
+from tests.support.two_hands import SIZE, follow, hand_at, with_a_hanging_hand
 
 FAKE_CAMERA = ("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream")
 FPS = 10
@@ -52,6 +58,45 @@ def test_a_video_of_real_photos_spells_a_word(stack, serve, launch, visit, share
     records = [decode("landmarks", one.value) for one in stack.bus.read("landmarks") if one.key == b"loket"]
     assert {(record.width, record.height) for record in records} == {(320, 240)}
     assert "BALI" in [one.word for one in site.store.signs("loket") if isinstance(one, Word)]
+
+
+def test_the_kiosk_leaves_a_hanging_hand_for_the_one_that_is_raised(site, launch, visit, shared, tmp_path):
+    clip = with_a_hanging_hand(opencv(), shared / "sign" / "videos" / "herihermwn", "L")
+    hanging, raised = (Image.fromarray(clip[number][60:, :, ::-1]) for number in (0, 40))
+    write_video(tmp_path / "two.y4m", [(Image.new("RGB", (320, 240), "grey"), 5), (hanging, 4), (raised, 4)])
+    tracker_files(site.settings)
+    with_camera = launch(*FAKE_CAMERA, f"--use-file-for-fake-video-capture={tmp_path / 'two.y4m'}")
+    page, sent = visit(f"{site.url}/healthz", using=with_camera, viewport={"width": 640, "height": 400}), []
+    page.on("websocket", lambda socket: socket.on("framesent", lambda message: sent.append(json.loads(message))))
+    page.goto(site.link("kiosk", "loket"))
+
+    def went_from_low_to_high():
+        page.wait_for_timeout(100)
+        heights = [np.frombuffer(base64.b64decode(one["hand"]), "<f4")[3 * 9 + 1] for one in sent if one["hand"]]
+        return any(before > 0.7 and after < 0.4 for before, after in pairwise(heights))
+
+    eventually(went_from_low_to_high, 200)
+
+
+def test_the_kiosk_chooses_between_hands_as_the_camera_producer_does(site, visit):
+    rng, scene = random.Random(1), []
+    for _ in range(150):
+        palms = {name: rng.choice([-1, 1]) * rng.uniform(15, 60) for name in rng.sample("abc", rng.randint(0, 3))}
+        hands = {name: hand_at(rng.uniform(0, 640), rng.uniform(0, 480), palm) for name, palm in palms.items()}
+        scene += [hands] * rng.randint(1, 20)
+    chosen, looks = follow(scene)
+    replay = """async ([found, frames, size]) => {
+      const asked = [];
+      const find = (await import("/static/js/hands.js")).signingHand((...look) => found[asked.push(look) - 1]);
+      return [Array.from({ length: frames }, () => find(...size)), asked];
+    }"""
+    found = [None if hand is None else hand.ravel().tolist() for *_, hand in looks]
+    hands, asked = visit(f"{site.url}/kiosk").evaluate(replay, [found, len(scene), list(SIZE)])
+    assert hands == [name and frame[name].ravel().tolist() for name, frame in zip(chosen, scene, strict=True)]
+    assert [(tracker, box and pytest.approx(box)) for tracker, box in asked] == [
+        (tracker, box and list(box)) for tracker, box, _ in looks
+    ]
+    assert {tracker for tracker, box in asked if not box} == {0, 1}
 
 
 def test_a_visitor_and_the_staff_talk(site, visit):

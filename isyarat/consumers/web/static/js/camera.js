@@ -1,5 +1,7 @@
 // The device's camera and MediaPipe. Pictures go no further than this file.
 
+import { signingHand } from "./hands.js";
+
 const BUSY_MS = 30;
 // With no hand in view for a while it looks less often, which spares a tablet's battery.
 const RESTING_MS = 120;
@@ -21,18 +23,38 @@ export function closeCamera(video) {
   video.srcObject = null;
 }
 
-export async function loadTracker() {
+export async function loadTrackers() {
   const { FilesetResolver, HandLandmarker } = await import("/tracker/vision_bundle.mjs");
-  return HandLandmarker.createFromOptions(await FilesetResolver.forVisionTasks("/tracker/wasm"), {
-    baseOptions: { modelAssetPath: "/tracker/hand_landmarker.task", delegate: "CPU" },
-    runningMode: "VIDEO",
-    numHands: 1,
-  });
+  const files = await FilesetResolver.forVisionTasks("/tracker/wasm");
+  const load = () =>
+    HandLandmarker.createFromOptions(files, {
+      baseOptions: { modelAssetPath: "/tracker/hand_landmarker.task", delegate: "CPU" },
+      runningMode: "VIDEO",
+      numHands: 1,
+    });
+  // One after the other, since MediaPipe's loader passes through a global.
+  return [await load(), await load()];
 }
 
-/** Calls `onFrame` with each new picture's time, size and hand, until the tracker fails. */
-export function track(video, tracker, onFrame, onFailure) {
+function paintOver(canvas, video, [left, top, right, bottom]) {
+  Object.assign(canvas, { width: video.videoWidth, height: video.videoHeight });
+  const context = canvas.getContext("2d");
+  context.drawImage(video, 0, 0);
+  context.fillStyle = "grey";
+  context.fillRect(left, top, right - left, bottom - top);
+  return canvas;
+}
+
+/** Calls `onFrame` with each new picture's time, size and hand, until a tracker fails. */
+export function track(video, trackers, onFrame, onFailure) {
   let [lookedAt, handAt, shown] = [0, performance.now(), -1];
+  const canvas = document.createElement("canvas");
+  const findHand = signingHand((tracker, hidden) => {
+    const picture = hidden ? paintOver(canvas, video, hidden) : video;
+    const [points] = trackers[tracker].detectForVideo(picture, lookedAt).landmarks;
+    if (points) handAt = lookedAt;
+    return points ? Float32Array.from(points.flatMap(({ x, y, z }) => [x, y, z])) : null;
+  });
 
   function look() {
     const now = performance.now();
@@ -40,9 +62,7 @@ export function track(video, tracker, onFrame, onFailure) {
     if (due && video.readyState >= video.HAVE_CURRENT_DATA && video.currentTime !== shown) {
       [lookedAt, shown] = [now, video.currentTime];
       try {
-        const [points] = tracker.detectForVideo(video, now).landmarks;
-        const hand = points ? Float32Array.from(points.flatMap(({ x, y, z }) => [x, y, z])) : null;
-        if (hand) handAt = now;
+        const hand = findHand(video.videoWidth, video.videoHeight);
         onFrame({ now, width: video.videoWidth, height: video.videoHeight, hand });
       } catch (error) {
         return onFailure(error);

@@ -1,4 +1,4 @@
-// Drawing hands from MediaPipe's 21 points, which here are always a flat list of x, y, z.
+// Choosing and drawing hands, from MediaPipe's 21 points, which here are always a flat list of x, y, z.
 
 const FINGERS = [
   [1, 2, 3, 4],
@@ -17,6 +17,59 @@ const place = (hand, width, height) =>
   Array.from({ length: 21 }, (_, n) => [hand[3 * n] * width, hand[3 * n + 1] * height, hand[3 * n + 2]]);
 const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 const palmSize = (points) => Math.max(distance(points[0], points[9]), 1.5 * distance(points[5], points[17]));
+
+// The camera producer's `signing_hand.py` has the same rule, with its reasons.
+const [LOOK_EVERY, LOOK_EVERY_IF_HANGING, LOOKS_TO_AGREE, FRAMES_TO_FORGET] = [12, 4, 2, 15];
+const hangs = (points) => points[9][1] > points[0][1];
+
+function outranks(other, hand) {
+  const [its, own] = [other, hand].map(palmSize);
+  return hand[9][1] - other[9][1] > Math.min(its, own) && its > own / 2;
+}
+
+function around(points) {
+  const margin = palmSize(points) / 3;
+  const axes = [0, 1].map((axis) => points.map((point) => point[axis]));
+  return [...axes.map((values) => Math.min(...values) - margin), ...axes.map((values) => Math.max(...values) + margin)];
+}
+
+/**
+ * Gives a function to call once for each frame, which finds the hand that signs. `look(tracker, hidden)` asks one of two
+ * trackers for a hand, with the box `hidden`, if there is one, painted over.
+ */
+export function signingHand(look) {
+  let [follower, framesToWait, agreed, emptyFrames, sawOther, idle] = [0, 0, 0, 0, false, null];
+
+  function follow(see) {
+    let hand = see(follower, null);
+    if (!hand) {
+      framesToWait = agreed = 0;
+      return null;
+    }
+    if (framesToWait) {
+      framesToWait--;
+      return hand;
+    }
+    let other = see(1 - follower, around(hand.points));
+    agreed = other && outranks(other.points, hand.points) ? agreed + 1 : 0;
+    if (agreed === LOOKS_TO_AGREE) [follower, agreed, hand, other] = [1 - follower, 0, other, hand];
+    if (other && hangs(other.points) && outranks(hand.points, other.points)) idle = other.points;
+    const lost = sawOther && !other;
+    sawOther = Boolean(other);
+    if (!agreed && !lost) framesToWait = (hangs(hand.points) ? LOOK_EVERY_IF_HANGING : LOOK_EVERY) - 1;
+    return hand;
+  }
+
+  return (width, height) => {
+    const hand = follow((tracker, hidden) => {
+      const found = look(tracker, hidden);
+      return found && { found, points: place(found, width, height) };
+    });
+    emptyFrames = hand ? 0 : emptyFrames + 1;
+    if (emptyFrames === FRAMES_TO_FORGET) idle = null;
+    return !hand || (idle && hangs(hand.points) && !outranks(hand.points, idle)) ? null : hand.found;
+  };
+}
 
 function trace(context, points, numbers, colour, width, closed = false) {
   Object.assign(context, {

@@ -1,6 +1,6 @@
 // The kiosk: it joins the camera, the link and the screen.
 
-import { closeCamera, loadTracker, openCamera, track } from "./camera.js";
+import { closeCamera, loadTrackers, openCamera, track } from "./camera.js";
 import { $, fill, icon, segments, setText, sleep } from "./dom.js";
 import { showGate } from "./gate.js";
 import { guidance } from "./guidance.js";
@@ -165,7 +165,7 @@ function startTracker() {
     showHand(hand, width, height);
     link.send({ type: "frame", t_ms: Math.round(now), width, height, hand: hand && encodeHand(hand) });
   };
-  trackerLoading = loadTracker().then((tracker) => track($("video"), tracker, onFrame, fail), fail);
+  trackerLoading = loadTrackers().then((trackers) => track($("video"), trackers, onFrame, fail), fail);
 }
 
 const handlers = {
