@@ -12,6 +12,8 @@ RECORD_MS = 100
 HEARTBEAT_MS = 1_000
 # Empty frames keep flowing this long after a hand has gone, so that its word is closed on time.
 LINGER_MS = 1_500
+# A browser whose link is back within this time goes on with its word.
+RECONNECT_MS = 2_000
 
 
 class HandFrame(NamedTuple):

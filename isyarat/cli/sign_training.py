@@ -11,6 +11,8 @@ from typing import Annotated, Literal
 
 import numpy as np
 from cyclopts import Parameter
+from cyclopts.validators import Number
+from msgspec import structs
 
 from isyarat.cli.options import EITHER, Count, File, Folder, Format
 from isyarat.cli.output import Printer
@@ -20,14 +22,20 @@ from isyarat.models.sign import SignModel
 from isyarat.models.sign.features import CLASSES, NO_LETTER_LABEL
 from isyarat.models.sign.model import BUNDLED
 from isyarat.models.training import report
+from isyarat.models.training.sign.clips import Clip, are_clips, gather_clips
+from isyarat.models.training.sign.corpus import Corpus, read_corpus
 from isyarat.models.training.sign.data import Hands, gather, join, source_name
-from isyarat.models.training.sign.evaluate import Line, by_letter, by_source, figures
+from isyarat.models.training.sign.evaluate import Line, by_clip, by_letter, by_source, clips_by_source, figures
+from isyarat.processors.sign import build
+from isyarat.processors.sign.clips import read_clips
 from isyarat.producers.camera.jobs import Sighting
+from isyarat.producers.camera.photos import read_photo_folder
 from isyarat.producers.camera.recording import Recording
 from isyarat.producers.camera.recording_session import RecordingSession
 from isyarat.producers.camera.sources import parse_sources
+from isyarat.producers.camera.videos import find_videos, read_videos
 from isyarat.producers.camera.worker import CameraWorker, SourceError
-from isyarat.readers.landmarks import read_landmarks
+from isyarat.readers.landmarks import LandmarkRow, read_landmarks
 from isyarat.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -36,12 +44,13 @@ EPOCHS, ADAPTING_EPOCHS = 40, 10
 
 Data = Annotated[
     list[Path],
-    Parameter(help="A landmark CSV with a `label` column, a folder of them, or a folder of photos as LETTER/*.jpg"),
+    Parameter(help="A landmark CSV with a `label` column, a video as WORD.mp4, a folder of either, or LETTER/*.jpg"),
 ]
 Same = Annotated[
     Sequence[str],
     Parameter(metavar="A,B", show_default=False, help="These sources share signers or photos, and count as the first"),
 ]
+Rate = Annotated[float, Parameter(validator=Number(gte=0.01, lte=1_000), metavar="N")]
 Seed = Annotated[int, Parameter(metavar="N", help="Of every random choice")]
 
 
@@ -56,6 +65,8 @@ def train(
     epochs: Annotated[
         Count | None, Parameter(help=f"Of 16,384 varied hands (default: {EPOCHS}; {ADAPTING_EPOCHS} to adapt)")
     ] = None,
+    corpus: File | None = None,
+    rounds: Count = 400,
     seed: Seed = 0,
     form: Format = None,
     settings: Settings,
@@ -65,12 +76,17 @@ def train(
     Args:
         adapt: Go on from the model in the settings, else the bundled one
         trials: Of random search
+        corpus: A TOML file that lists what the folder DATA holds. A sequence model is then trained too
+        rounds: Of 1,024 films, for the sequence model
     """
     with needs_extra("train"):
         from isyarat.models.training.sign import train as training
 
+    if adapt and corpus:
+        raise IsyaratError("--adapt takes landmark files, and --corpus trains from nothing; choose one")
     _prepare_training(out, settings)
-    hands = _read_hands(data, same, settings)
+    listed = _read_corpus(corpus, data, same) if corpus else None
+    hands = listed.stills if listed else _to_hands(_read_files(data, settings), same)
     parts = {"training": hands[~hands.held_out], "held out": hands[hands.held_out]}
     if not len(parts["training"]):
         raise IsyaratError("every row's `split` is validation or test, so there is nothing to train on")
@@ -79,6 +95,8 @@ def train(
         base = settings.sign.model or BUNDLED
         models["before"] = SignModel(base)
         training.adapt(parts["training"], base, out, epochs=epochs or ADAPTING_EPOCHS, seed=seed % 2**32)
+    elif listed:
+        training.train_corpus(listed, out, trials=trials, epochs=epochs or EPOCHS, rounds=rounds, seed=seed % 2**32)
     else:
         training.train(parts["training"], out, trials=trials, epochs=epochs or EPOCHS, seed=seed % 2**32)
     models["new"] = SignModel(out)
@@ -114,7 +132,7 @@ def sweep(
         from isyarat.models.training.sign import paper
 
     _prepare_training(out, settings)
-    hands = _read_hands(data, same, settings)
+    hands = _to_hands(_read_files(data, settings), same)
     lines = list(paper.run_experiments(hands, out, trials=trials, epochs=epochs, seed=seed % 2**32))
     table, differences = paper.tabulate(lines), paper.differences(hands, trials)
     (out / "results.md").write_text(f"{table}\n\n{differences}\n", encoding="utf-8")
@@ -128,9 +146,14 @@ def evaluate(
     *,
     same: Same = (),
     model: Folder | None = None,
-    by: Literal["source", "letter"] = "source",
+    by: Literal["source", "letter", "clip"] = "source",
     leave_out: Folder | None = None,
     plot: File | None = None,
+    clips: bool = False,
+    gestures: bool = False,
+    speed: Rate = 1,
+    fps: Rate | None = None,
+    corpus: File | None = None,
     form: Format = None,
     settings: Settings,
 ) -> None:
@@ -140,9 +163,30 @@ def evaluate(
         model: Default: the one in the settings, else the bundled
         leave_out: Judge each source by a model trained in the same way on all the others, and keep those models in DIR
         plot: Also draw the confusion matrix, as a PNG
+        clips: The rows are clips, even if their labels are single letters
+        gestures: The rows are clips that should write nothing
+        speed: Play clips this many times as fast
+        fps: Keep no more of a clip's frames a second
+        corpus: A TOML file that lists what the folder DATA holds. Its test clips are scored
     """
-    folder, chosen = model or settings.sign.model or BUNDLED, settings.sign
-    hands = _read_hands(data, same, settings)
+    chosen = structs.replace(settings.sign, model=model or settings.sign.model)
+    files = [] if corpus else list(_read_files(data, settings))
+    if corpus:
+        found = [clip for clip in _read_corpus(corpus, data, same).clips if clip.split == "test"]
+    else:
+        found = _to_clips(files, all_clips=clips or gestures, spelling=not gestures)
+    if corpus or found:
+        if leave_out or plot or same or by == "letter":
+            raise IsyaratError("--leave-out, --plot, --same and --by letter are for still letters, and these are clips")
+        if not any(clip.seen.any() for clip in found):
+            raise IsyaratError("there is no clip with a hand in it to score")
+        stage = build(structs.replace(settings, sign=chosen))
+        lines = by_clip(found, read_clips(stage, (clip.played(speed, fps).frames() for clip in found)))
+        _print_lines(lines if by == "clip" else clips_by_source(lines), form)
+        return
+    if by == "clip" or speed != 1 or fps:
+        raise IsyaratError("--by clip, --speed and --fps are for clips; if these rows are clips, add --clips")
+    folder, hands = chosen.model or BUNDLED, _to_hands(files, same)
     if leave_out:
         with needs_extra("train"):
             from isyarat.models.training.sign import train as training
@@ -233,16 +277,34 @@ def _say(line: str) -> None:
     print(line, file=sys.stderr)
 
 
-def _read_hands(data: Sequence[Path], same: Sequence[str], settings: Settings) -> Hands:
-    parts = []
-    for path in data:
-        tables = sorted(path.glob("[!.]*.[cC][sS][vV]")) if path.is_dir() else [path]
-        parts += [gather(table, read_landmarks(table)) for table in tables]
-        if not tables:
-            from isyarat.producers.camera.photos import read_photo_folder
+def _read_corpus(corpus: Path, data: Sequence[Path], same: Sequence[str]) -> Corpus:
+    if len(data) > 1 or same:
+        raise IsyaratError("with --corpus, DATA is one folder, and the corpus says which sources are the same")
+    return read_corpus(corpus, data[0])
 
-            parts.append(gather(path, read_photo_folder(path, settings)))
-    hands = join(parts)
+
+def _read_files(data: Sequence[Path], settings: Settings) -> Iterator[tuple[Path, list[LandmarkRow]]]:
+    """The rows of each table, video or folder of photos."""
+    for path in data:
+        tables = [file for file in path.glob("[!.]*") if file.name.lower().endswith((".csv", ".csv.gz"))]
+        if not tables and (videos := find_videos(path)):
+            yield from read_videos(videos, settings)
+        elif path.is_dir() and not tables:
+            yield path, list(read_photo_folder(path, settings))
+        else:
+            yield from ((table, list(read_landmarks(table))) for table in sorted(tables) or [path])
+
+
+def _to_clips(files: Sequence[tuple[Path, list[LandmarkRow]]], *, all_clips: bool, spelling: bool) -> list[Clip]:
+    """None, if the files hold still letters."""
+    kinds = {all_clips or are_clips(rows): path for path, rows in files}
+    if len(kinds) > 1:
+        raise IsyaratError(f"{kinds[True]} holds clips and {kinds[False]} still letters; score them apart")
+    return [clip for path, rows in files if True in kinds for clip in gather_clips(path, rows, spelling=spelling)]
+
+
+def _to_hands(files: Iterable[tuple[Path, list[LandmarkRow]]], same: Sequence[str]) -> Hands:
+    hands = join(gather(path, rows) for path, rows in files)
     known = np.unique(hands.sources).tolist()
     for group in same:
         names = [source_name(name) for name in group.split(",")]

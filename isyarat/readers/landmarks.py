@@ -32,6 +32,8 @@ _COLUMNS = {name: (name,) for name in COORDINATES} | {
     "source": ("source",),
     "split": ("split",),
     "signer": ("signer",),
+    "clip": ("clip", "klip"),
+    "letter": ("letter",),
 }
 _REQUIRED = [name for name in COORDINATES if name[0] != "z"]
 _NO_DEPTH = dict.fromkeys(COORDINATES[2::3], "0")
@@ -43,7 +45,10 @@ _coordinates = itemgetter(*COORDINATES)
 
 
 class LandmarkRow(NamedTuple):
-    """A hand and what its file says of it. The frame's `t_ms` is 0 where the file has none."""
+    """A hand and what its file says of it. The frame's `t_ms` is 0 where the file has none.
+
+    In a clip, `label` is what the whole clip spells, and `letter` what this frame shows.
+    """
 
     frame: HandFrame
     label: str | None
@@ -51,15 +56,17 @@ class LandmarkRow(NamedTuple):
     split: str | None
     signer: str | None
     line: int
+    clip: str | None = None
+    letter: str | None = None
 
 
 def read_landmarks(path: Path) -> Iterator[LandmarkRow]:
     """Every row by itself. An unknown z is 0, and a picture of unknown size is taken to be square."""
     for row in _rows(path):
-        cells = (row.values.get(name, "") for name in ("source", "split", "signer"))
-        source, split, signer = (None if is_blank(cell) else cell for cell in cells)
+        cells = (row.values.get(name, "") for name in ("source", "split", "signer", "clip", "letter"))
+        source, split, signer, clip, letter = (None if is_blank(cell) else cell for cell in cells)
         # As a label, `none` is a class.
-        yield LandmarkRow(_frame(row), row.values.get("label") or None, source, split, signer, row.line)
+        yield LandmarkRow(_frame(row), row.values.get("label") or None, source, split, signer, row.line, clip, letter)
 
 
 def read_sequence(path: Path) -> Iterator[HandFrame]:

@@ -18,6 +18,10 @@ _BLANKS = frozenset({"", "-", "–", "na", "n/a", "#n/a", "nan", "none", "null"}
 _NOTE = re.compile(rf"(?:{ZONE_NAME}[^A-Za-z]*)?(?:[(\[].*)?$", re.DOTALL)
 
 
+class NoHeaderError(IsyaratError):
+    """No line of a table names the columns that are required."""
+
+
 class Row(Struct, gc=False):
     """For each of our columns that the table has, `values` has its stripped cell and `headings` its heading.
 
@@ -95,7 +99,7 @@ class Layout:
     def no_header(self, origin: str, rows: Sequence[Sequence[str]]) -> IsyaratError:
         nearest = max(rows, key=lambda cells: (len(self._match(cells)), len(cells) > 1), default=[])
         wanted = self.describe(self.missing(nearest) or list(self._columns))
-        return IsyaratError(f"{origin}: no header names the column {wanted}; found: {', '.join(nearest)[:200]}")
+        return NoHeaderError(f"{origin}: no header names the column {wanted}; found: {', '.join(nearest)[:200]}")
 
     def rows(self, header: list[str], records: Records, origin: str) -> Rows:
         if self.missing(header):

@@ -7,6 +7,7 @@ import numpy as np
 from isyarat.events import Letter, Word, from_ms
 from isyarat.hands import HandFrame, Packer
 from isyarat.models.sign import SignModel, average_poses
+from isyarat.models.sign.sequence import SequenceModel
 from isyarat.models.sign.spelling import Speller
 from isyarat.models.sign.words import read_words
 from isyarat.processors.sign.stage import SignStage
@@ -16,7 +17,7 @@ from isyarat.settings.sign import SignSettings
 POSES = average_poses()
 PALM = 0.28
 NOON = 1_800_000_000_000
-model = cache(SignModel)
+model, sequence = cache(SignModel), cache(SequenceModel)
 
 
 @cache
@@ -25,7 +26,7 @@ def speller():
 
 
 def stage(**settings):
-    return SignStage(model().probabilities, speller(), SignSettings(**settings))
+    return SignStage(model(), sequence(), speller(), SignSettings(**settings))
 
 
 def at(letter, right=0.0, down=0.0, turn=0.0):

@@ -13,7 +13,9 @@ from isyarat.events import Command, Edit, Headline, Signal, Tick, UndecodableErr
 from isyarat.infra.bus.sqlite import FileBus
 from isyarat.models.sentiment import SentimentModel
 from isyarat.models.sign import SignModel
+from isyarat.models.sign.synthesis import sample_signing
 from isyarat.processors import snapshots
+from isyarat.processors.sign import build
 from isyarat.processors.stage import Batch, Received
 from isyarat.processors.worker import Worker
 from isyarat.producers.news.backlog import Backlog
@@ -21,6 +23,7 @@ from isyarat.readers.landmarks import read_landmarks
 from isyarat.settings import Settings
 from isyarat.topology import ROUTES
 from tests.support.released import EXPECTED, installed, lost, records
+from tests.support.signing import letters, pack
 
 TOPICS = ("headlines", "sentiment", "signals", "alerts", "landmarks", "signs", "dead-letters")
 STAGES = {route.name: route for route in ROUTES}
@@ -70,7 +73,10 @@ def test_a_dead_letter_still_holds_its_record():
 def test_a_snapshot_keeps_every_value_under_its_name(name, settings):
     """State structs are saved as arrays, so a field that is moved or put in the middle would take another's value."""
     state, position, _ = snapshots.read(records(f"state.{name}"), STAGES[name].build(settings).state_type)
-    assert lost(EXPECTED["states"][name], named({"position": position, "state": state})) == []
+    changed = lost(EXPECTED["states"][name], named({"position": position, "state": state}))
+    # The sign state's open word is migrated, which a test below follows to its end.
+    migrated = ("$.state.format", "$.state.cameras.counter.reading") if name == "sign" else ()
+    assert [place for place in changed if not place.startswith(migrated)] == []
 
 
 def test_votes_go_on_from_an_old_snapshot(settings):
@@ -136,6 +142,12 @@ def test_a_sentiment_model_gives_what_it_gave(settings):
     got = SentimentModel(settings.sentiment.model).predict(list(gave))
     # Int8 kernels differ a little from one processor to another.
     assert got.tolist() == [pytest.approx(row, abs=0.02) for row in gave.values()]
+
+
+def test_a_sign_model_with_no_sequence_model_spells_with_the_bundled_one(settings):
+    stage = build(settings)
+    events = stage.step([Batch(pack(sample_signing("LVY", seed=0)), stage.state_type())])
+    assert letters(events) == "LVY"
 
 
 def test_a_sign_model_reads_a_recording_as_it_did(settings):

@@ -17,6 +17,7 @@ from isyarat.settings import Settings
 BUNDLED = Path(__file__).parents[1] / "bundled" / "sign"
 FORMAT = 1
 GRAPH_FILE, MANIFEST_FILE, POSES_FILE = "model.onnx", "model.json", "poses.json"
+SEQUENCE_FILE = "sequence.onnx"
 # Small enough for every step's arrays to stay in the processor's cache.
 _CHUNK = 256
 
@@ -59,13 +60,13 @@ class SignModel:
         """For hands in pixels, a row each: A to Z, then no letter. A row does not depend on the others, to the bit."""
         real = is_hand(hands)
         if 0 < len(hands) <= _CHUNK and real.all():
-            return self._infer(hands)
+            return self.classify(describe(hands))
         result = np.zeros((len(hands), len(CLASSES)), np.float32)
         result[:, NO_LETTER] = 1
         rows = np.flatnonzero(real)
         for start in range(0, len(rows), _CHUNK):
             chunk = rows[start : start + _CHUNK]
-            result[chunk] = self._infer(hands[chunk])
+            result[chunk] = self.classify(describe(hands[chunk]))
         return result
 
     def read(self, frames: Sequence[HandFrame]) -> list[tuple[str | None, float]]:
@@ -77,6 +78,7 @@ class SignModel:
             readings[row] = (None if best == NO_LETTER else LETTERS[best], chance)
         return readings
 
-    def _infer(self, hands: Floats) -> Floats:
-        chances: Floats = self._session.run(["probabilities"], {"hands": describe(hands)})[0]
+    def classify(self, described: Floats) -> Floats:
+        """The same, for hands that are known to be hands, as `describe` gives them."""
+        chances: Floats = self._session.run(["probabilities"], {"hands": described})[0]
         return chances

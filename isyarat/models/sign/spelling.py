@@ -6,17 +6,18 @@ negative natural logarithms.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 from math import exp, inf, log
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 from symspellpy import SymSpell, Verbosity
 
-from isyarat.models.sign.features import CLASSES, LETTERS, NO_LETTER, Floats
+from isyarat.models.sign.features import CLASSES, LETTERS, NO_LETTER
 from isyarat.models.sign.letter_model import LetterModel, to_codes
 from isyarat.models.sign.model import BUNDLED
 from isyarat.models.sign.poses import shape_distances
@@ -25,34 +26,40 @@ from isyarat.models.sign.poses import shape_distances
 COST_STEPS = 16
 ALTERNATIVES = 4
 
-# A sign may stand for another letter: as the model's probabilities say, as far as the two shapes lie apart, because it
-# was rejected, or for no reason at all.
-_RUNNER_UP, _AS_READ, _APART, _REJECTED, _ANY_SWAP = 2.7, 1.3, 9.0, 1.0, 12.8
-# A whole hold is better evidence than the single frame for which the model is calibrated.
-_TRUST = 1.65
+# A sign may stand for another letter: as the models' chances say, softened since a stranger's forms are their own, as
+# far as the two shapes lie apart, or for no reason at all.
+_SOFTENED, _AS_READ, _APART, _ANY_SWAP = 0.9, 0.2, 9.0, 10.0
 # The costs of a sign too many, and of a letter with no sign.
-_EXTRA, _BRIEF_EXTRA, _REPEAT, _HELD, _AT_AN_END = 7.3, 4.0, 5.3, 3.0, 2.9
-_MISSED, _LIKE_MISSED, _J_MISSED, _DOUBLE = 6.6, 4.4, 2.5, 0.7
+_EXTRA, _REPEAT, _FAINTER = 6.0, 4.5, 0.3
+_MISSED, _LIKE_MISSED, _FIRST_MISSED, _DOUBLE = 5.5, 4.0, 4.5, 0.7
 # An unlisted word costs _NAME, plus _LETTER and a part of each letter's surprise, plus more for those that are odd.
 _NAME, _LETTER, _USUAL, _UNUSUAL, _ODD = 5.8, 0.25, 0.47, 0.38, 3.5
 # Visitors spell rare words more often than print has them, so frequencies count for less than their full weight.
 _FREQUENCY = 0.8
 # Changing a word costs more the clearer its least clear sign was.
-_MEDDLING, _CLEAR, _NEVER = 5.0, 0.85, 50.0
-_BRIEF_MS = 420
+_MEDDLING, _CLEAR, _NEVER = 4.8, 0.85, 50.0
 # Shapes nearer than this may be signed one after the other with no step that shows.
 _ALIKE = 0.4
 _SCANNED = 5
+# The chance from which another reading of a sign is tried by itself.
+_WORTH_TRYING = 0.15
 _DOUBLES = re.compile(r"(.)\1+")
-_I, _J = LETTERS.index("I"), LETTERS.index("J")
+_D, _I, _J, _Z = map(LETTERS.index, "DIJZ")
 
 
-class Sign(Protocol):
-    """A pose that was held for `ms`, with the costs of one or more of its frames, end to end."""
+class Sign(Struct, array_like=True, gc=False):
+    """What may have been a letter: the cost of each, if it was one, and the chance that it was none.
+
+    `letter` is the one that was written, if any.
+    """
 
     letter: int
-    ms: int
     costs: bytes
+    absent: float
+
+    @property
+    def chance(self) -> float:
+        return round(exp(-self.costs[self.letter] / COST_STEPS), 3)
 
 
 class _Shelf(NamedTuple):
@@ -67,25 +74,18 @@ def raw_letters(signs: Sequence[Sign]) -> str:
     return "".join([LETTERS[sign.letter] for sign in signs if sign.letter != NO_LETTER])
 
 
-def to_costs(chances: Floats) -> NDArray[np.uint8]:
+def to_costs(chances: NDArray[np.floating]) -> NDArray[np.uint8]:
     return np.asarray(np.minimum(0.5 - COST_STEPS * np.log(chances + np.float32(1e-9)), 255), np.uint8)
 
 
+def from_costs(costs: bytes) -> NDArray[np.float64]:
+    return np.exp(np.frombuffer(costs, np.uint8) / -COST_STEPS)
+
+
 def mean_costs(costs: bytes) -> bytes:
-    if len(costs) == len(CLASSES):
-        return costs
+    """Of several frames' costs of every class, end to end."""
     frames = np.frombuffer(costs, np.uint8).reshape(-1, len(CLASSES))
     return np.asarray(frames.sum(axis=0) // len(frames), np.uint8).tobytes()
-
-
-def chance_of(costs: bytes, letter: int) -> float:
-    own = costs[letter :: len(CLASSES)]
-    return round(exp(-sum(own) / len(own) / COST_STEPS), 3)
-
-
-def certain(letter: int) -> bytes:
-    """The costs of a letter that was read from its movement."""
-    return bytes(1 if other == letter else 160 for other in range(len(CLASSES)))
 
 
 class Speller:
@@ -108,45 +108,50 @@ class Speller:
         self._shelves = {length: self._shelve(pairs) for length, pairs in by_length.items()}
         self._letter_model = LetterModel(list(words))
         apart = shape_distances(model or BUNDLED)
-        self._like_shapes = np.exp(-_AS_READ - _APART * apart[:, :NO_LETTER]) + exp(-_ANY_SWAP)
+        # J and Z are told by their movement, so only the poses from which they start are like them.
+        for drawn, start in ((_J, _I), (_Z, _D)):
+            apart[:, drawn] = inf
+            apart[[start, drawn], drawn] = _ALIKE / 2, 0
+        self._like_shapes = np.exp(-_AS_READ - _APART * apart[:NO_LETTER, :NO_LETTER]) + exp(-_ANY_SWAP)
         self._alike: list[list[bool]] = (apart < _ALIKE).tolist()
 
     def rank(self, signs: Sequence[Sign]) -> list[str]:
         """The likeliest words, best first. The letters as read are always among them."""
         raw = raw_letters(signs)
-        frames = np.frombuffer(b"".join(mean_costs(sign.costs) for sign in signs), np.uint8).reshape(len(signs), -1)
-        chances = np.exp(frames / -COST_STEPS)
-        trusted = chances**_TRUST
-        trusted /= trusted.sum(axis=1, keepdims=True)
-        costs = -np.log(
-            (trusted + exp(-_RUNNER_UP) * chances)[:, :NO_LETTER]
-            + exp(-_REJECTED) * trusted[:, NO_LETTER:]
-            + self._like_shapes[[sign.letter for sign in signs]]
-        )
-        extra = [_extra_cost(signs, place, -log(chance)) for place, chance in enumerate(trusted[:, NO_LETTER])]
-        swaps = costs.tolist()
+        chances = from_costs(b"".join([sign.costs for sign in signs])).reshape(len(signs), -1)
+        softened = chances**_SOFTENED
+        softened /= softened.sum(axis=1, keepdims=True)
+        present = np.array([[max(1 - sign.absent, 1e-3) ** _FAINTER] for sign in signs])
+        costs = -np.log(present * (softened + self._like_shapes[chances.argmax(axis=1)]))
+        swaps, extra = costs.tolist(), [_extra_cost(signs, place) for place in range(len(signs))]
 
-        weakest = min(chance_of(sign.costs, sign.letter) for sign in signs)
+        weakest = min(sign.absent if sign.letter == NO_LETTER else sign.chance for sign in signs)
         # A lone letter is a letter: an initial, a queue's prefix, or somebody trying the alphabet.
-        meddling = _MEDDLING * weakest**4 if len(raw) > 1 else _NEVER
+        meddling = _MEDDLING * weakest**2 if len(raw) > 1 else _NEVER
 
         singles = _singles(raw)
         unchanged = min(self._rarity.get(raw, inf), self._strangeness(raw))
         scores = {raw: unchanged + self._explain(raw, swaps, extra)}
-        for word in self._candidates(singles, costs, extra, deep=weakest < _CLEAR) - {raw}:
+        for word in set(_other_readings(signs, chances)) - {raw} if weakest < _CLEAR else ():
+            scores[word] = self._strangeness(word) + self._explain(word, swaps, extra) + meddling
+        for word in self._candidates(singles, signs, costs, extra, deep=weakest < _CLEAR) - {raw}:
             as_read = len(raw) > 1 and _singles(word) == singles
-            scores[word] = self._rarity[word] + self._explain(word, swaps, extra) + (0 if as_read else meddling)
+            score = self._rarity[word] + self._explain(word, swaps, extra) + (0 if as_read else meddling)
+            scores[word] = min(score, scores.get(word, inf))
         ranked = sorted(scores, key=lambda word: (scores[word], word))[: ALTERNATIVES + 1]
         return ranked if raw in ranked else [*ranked[:-1], raw]
 
-    def _candidates(self, singles: str, costs: NDArray[np.float64], extra: list[float], *, deep: bool) -> set[str]:
+    def _candidates(
+        self, singles: str, signs: Sequence[Sign], costs: NDArray[np.float64], extra: list[float], *, deep: bool
+    ) -> set[str]:
         """The words near the letters as read, and those that fit the signs, however many of them were misread."""
         # Two edits from a short word lies half of the language.
         near = self._index.lookup(singles, Verbosity.ALL, 2 if deep and len(singles) > 5 else 1)
         found = {word for key in near for word in self._by_singles[key.term]}
+        likely = [place for place, sign in enumerate(signs) if sign.absent < 1 - _WORTH_TRYING]
         for spare in (-1, 0, 1) if deep else (0,):
-            if shelf := self._shelves.get(len(costs) - spare):
-                totals = _scan(shelf, costs, extra)
+            if likely and (shelf := self._shelves.get(len(likely) - spare)):
+                totals = _scan(shelf, costs[likely], [extra[place] for place in likely])
                 best = min(_SCANNED, len(totals)) - 1
                 found.update(shelf.words[row] for row in np.flatnonzero(totals <= np.partition(totals, best)[best]))
         return found
@@ -185,8 +190,9 @@ class Speller:
         # The I beside a J is lost in the J's own start or end.
         if letter == before or (letter == _I and _J in (before, after)):
             return _DOUBLE
-        if letter == _J:
-            return _J_MISSED
+        # A word's first letter is the one most often taken for a gesture.
+        if before == NO_LETTER:
+            return _FIRST_MISSED
         return _LIKE_MISSED if self._alike[letter][before] or self._alike[letter][after] else _MISSED
 
 
@@ -209,16 +215,20 @@ def _singles(word: str) -> str:
     return _DOUBLES.sub(lambda double: double[1], word)
 
 
-def _extra_cost(signs: Sequence[Sign], place: int, as_no_letter: float) -> float:
+def _other_readings(signs: Sequence[Sign], chances: NDArray[np.float64]) -> Iterator[str]:
+    """The letters as read, with one doubtful sign read in another way. The letter model chooses among them."""
+    letters = ["" if sign.letter == NO_LETTER else LETTERS[sign.letter] for sign in signs]
+    for place, sign in enumerate(signs):
+        others = [LETTERS[letter] for letter in np.flatnonzero(chances[place] * (1 - sign.absent) > _WORTH_TRYING)]
+        for other in others + [""] * (sign.absent > _WORTH_TRYING):
+            if word := "".join([*letters[:place], other, *letters[place + 1 :]]):
+                yield word
+
+
+def _extra_cost(signs: Sequence[Sign], place: int) -> float:
     """The cost of this sign being no part of the word."""
     sign = signs[place]
     before = signs[place - 1].letter if place else NO_LETTER
     after = signs[place + 1].letter if place + 1 < len(signs) else NO_LETTER
-    if sign.letter == NO_LETTER:
-        return min(as_no_letter + _HELD, _REPEAT)
-    if sign.letter == before or (sign.letter == _I and _J in (before, after)):
-        return _REPEAT
-    if sign.ms < _BRIEF_MS:
-        return min(as_no_letter, _BRIEF_EXTRA)
-    # A stray shape most often comes on the way between two letters.
-    return min(as_no_letter, _EXTRA) + (_AT_AN_END if NO_LETTER in (before, after) else 0)
+    repeats = sign.letter == before or (sign.letter == _I and _J in (before, after)) or (sign.letter, after) == (_D, _Z)
+    return -log(sign.absent + exp(-_REPEAT if repeats else -_EXTRA))

@@ -2,20 +2,26 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 from isyarat.errors import IsyaratError
 from isyarat.models.sign.model import BUNDLED
+from isyarat.readers.rows import NoHeaderError, Row
+from isyarat.readers.streams import open_bytes, read_lines
+from isyarat.readers.tables import read_rows
 
 MAX_LIST_BYTES = 20_000_000
 # Occurrences in a billion words. A venue's few words are likely there; the many of a whole dictionary are not.
 _OWN_LIST, _COMMONEST, _RAREST = 50_000_000, 200_000, 1_000
-_ENTRY = re.compile(r'"?(?P<words>[A-Z][A-Z .\'’()-]*?)"?(?:[ \t,;]+"?(?P<count>\d+)"?)?[ \t,;]*')
-_HEADINGS = re.compile(r'"?(WORDS?|KATA)"?([ \t,;]+"?(COUNT|FREQUENCY|FREQ|JUMLAH|FREKUENSI)"?)')
-_TOTAL = re.compile(r'"?(GRAND |SUB ?)?(TOTAL|JUMLAH)( TOTAL| KATA| SEMUA| KESELURUHAN)?[\s\d":.,;]*')
-_COUNTED = re.compile(r'[\t,;]"?\d+"?$')
-_TITLE_LINES = 5
+_COLUMNS = {"word": ("word", "words", "kata"), "count": ("count", "frequency", "freq", "jumlah", "frekuensi")}
+_PHRASE = re.compile(r"[A-Z][A-Z .'’()-]{0,200}")
+_COUNT = re.compile(r"\d{0,15}|\d{1,3}([.,]\d{3}){1,4}")
+_COUNT_AT_END = re.compile(r'(?<=[ \t,;])"?(\d+)"?$')
+# In a frequency list TOTAL and JUMLAH may be words, but the bundled list has both.
+_TOTAL = re.compile(r"(GRAND |SUB ?)?(TOTAL|JUMLAH)( TOTAL| KATA| SEMUA| KESELURUHAN)?[\s\d\":.,;]*")
 
 
 def read_words(own_lists: Sequence[Path] = ()) -> dict[str, int]:
@@ -30,45 +36,55 @@ def read_words(own_lists: Sequence[Path] = ()) -> dict[str, int]:
     return words
 
 
-def _read_list(path: Path) -> dict[str, int]:
-    """A word or phrase on each line, with or without a count. Accents, hyphens and apostrophes have no sign."""
-    try:
-        if path.stat().st_size > MAX_LIST_BYTES:
-            raise IsyaratError(f"{path}: a word list may have {MAX_LIST_BYTES // 10**6} MB at most")
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise IsyaratError(f"{path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise IsyaratError(f"{path}: not UTF-8 text; save the word list as UTF-8") from error
-    lines = [
-        (number, line, plain)
-        for number, line in enumerate(text.splitlines(), 1)
-        if (plain := (line if line.isascii() else _without_marks(line)).upper().strip(" \t,;-")) and plain[0] != "#"
-    ]
-    counts: dict[str, int] = {}
-    for number, line, plain in _entries(lines):
-        entry = _ENTRY.fullmatch(plain) if len(plain) <= 200 else None
-        if entry is None:
-            raise IsyaratError(f"{path}, line {number}: expected a word, or a word and its count; found {line[:40]!r}")
-        for part in entry["words"].split():
-            if word := re.sub("[^A-Z]", "", part):
-                counts[word] = counts.get(word, 0) + max(int(entry["count"] or 1), 1)
+def capitals(text: str) -> list[str]:
+    """The words of a text in A to Z. Accents, hyphens and apostrophes have no sign."""
+    return [word for part in _without_marks(text).upper().split() if (word := re.sub("[^A-Z]", "", part))]
+
+
+def _read_list(path: Path) -> Counter[str]:
+    if path.is_file() and path.stat().st_size > MAX_LIST_BYTES:
+        raise IsyaratError(f"{path}: a word list may have {MAX_LIST_BYTES // 10**6} MB at most")
+    counts: Counter[str] = Counter()
+    for row in _entries(path):
+        phrase, count = _without_marks(row.values["word"]).upper().strip(" -"), row.values.get("count", "")
+        if not phrase or phrase[0] == "#" or _TOTAL.fullmatch(phrase):
+            continue
+        if not (_PHRASE.fullmatch(phrase) and _COUNT.fullmatch(count)):
+            found = " ".join(row.values.values()).strip()
+            raise row.error(f"expected a word, or a word and its count; found {found[:40]!r}")
+        for word in capitals(phrase):
+            counts[word] += max(int(re.sub(r"\D", "", count) or 1), 1)
     if not counts:
         raise IsyaratError(f"{path}: the word list is empty")
     return counts
 
 
-def _entries(lines: list[tuple[int, str, str]]) -> Iterator[tuple[int, str, str]]:
-    """Without what a spreadsheet adds: a title above the headings, the headings, and totals."""
-    top = next((place for place, line in enumerate(lines[:_TITLE_LINES]) if _HEADINGS.fullmatch(line[2])), 0)
-    for place, line in enumerate(lines):
-        is_title = place < top and not _COUNTED.search(line[2])
-        # In a frequency list TOTAL and JUMLAH may be words, but the bundled list has both.
-        if not (is_title or _HEADINGS.fullmatch(line[2]) or _TOTAL.fullmatch(line[2])):
-            yield line
+def _entries(path: Path) -> list[Row]:
+    """A table's rows, or else a plain list's lines. Alone, KATA is no heading: it is one of the commonest words."""
+    if path.suffix.lower() == ".xlsx":
+        return list(read_rows(path, _COLUMNS, ["word"]))
+    try:
+        table = list(read_rows(path, _COLUMNS, list(_COLUMNS)))
+    except NoHeaderError:
+        table = []
+    if not table:
+        return list(_lines(path))
+    # Of two lists joined end to end, the first may have had no headings. A title has no count in a cell of its own.
+    return [*(row for row in islice(_lines(path, separators="\t,;"), table[0].line - 1) if row.values["count"]), *table]
+
+
+def _lines(path: Path, separators: str = " \t,;") -> Iterator[Row]:
+    with open_bytes(path) as stream:
+        for number, line in enumerate(read_lines(stream, str(path)), 1):
+            text, count = line.strip().strip(" \t,;"), ""
+            if (found := _COUNT_AT_END.search(text)) and text[found.start() - 1] in separators:
+                text, count = text[: found.start()], found[1]
+            yield Row(number, {"word": text.strip(' \t,;"'), "count": count}, str(path))
 
 
 def _without_marks(text: str) -> str:
+    if text.isascii():
+        return text
     return "".join(
         char for char in unicodedata.normalize("NFKD", text) if unicodedata.category(char) not in ("Mn", "Cf")
     )

@@ -2,6 +2,7 @@
 
 from isyarat.infra.runtime import health
 from isyarat.models.sign import SignModel
+from isyarat.models.sign.sequence import SequenceModel
 from isyarat.models.sign.spelling import Speller
 from isyarat.models.sign.words import read_words
 from isyarat.processors.sign.stage import SignStage
@@ -9,7 +10,8 @@ from isyarat.settings import Settings
 
 
 def build(settings: Settings) -> SignStage:
-    speller = Speller(read_words(settings.sign.word_lists), settings.sign.model)
+    sign = settings.sign
+    speller = Speller(read_words(sign.word_lists), sign.model)
     model = SignModel.from_settings(settings)
     health.note_model("sign", model.name, model.provider)
-    return SignStage(model.probabilities, speller, settings.sign)
+    return SignStage(model, SequenceModel(sign.model, device=sign.device, threads=sign.threads), speller, sign)

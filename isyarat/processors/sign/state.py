@@ -1,84 +1,64 @@
-"""What is remembered of each camera. It is saved after every batch, so it is small, and every list has a limit.
+"""What is remembered of each camera. It is saved every second, so it is small, and every list has a limit.
 
 The structs travel as arrays: add fields only at the end and with a default, or raise FORMAT.
 """
 
+from math import exp
+from typing import Any
+
 from msgspec import Struct, field
 
 from isyarat.errors import IsyaratError
+from isyarat.models.sign.features import NO_LETTER
+from isyarat.models.sign.spelling import COST_STEPS, Sign, mean_costs
 
-FORMAT = 1
+FORMAT = 2
+# The time in which the sequence model writes a letter that is being held when it first sees the hand.
+_ECHO_MS = 1_100
 
 
-class Sample(Struct, array_like=True, gc=False):
-    """One frame's hand. Places are in pixels, and `size` is the palm's length. `ms` is the time that it stands for."""
+class Vote(Struct, array_like=True, gc=False):
+    """The CNN-SVM's reading of one frame, which stands for `ms`, and the palm's place in pixels."""
 
     t: int
     ms: int
-    x: float
-    y: float
-    size: float
     letter: int
-    finger: int
-    shape: bytes
     costs: bytes
-    steady: bool = False
-
-
-class Slot(Struct, array_like=True, gc=False):
-    """One sign of a word, or a pose that was no letter. `costs` holds those of its first frames, end to end.
-
-    `finger` is set if the pose may be the start of a letter that this finger draws, and `doubtful` if it may be a
-    hand at rest before the word.
-    """
-
-    letter: int
-    ms: int
-    costs: bytes
-    finger: int = 0
-    doubtful: bool = False
-
-
-class Hold(Struct, array_like=True, gc=False):
-    """Where the last sign was made. No other is read until the hand has left it."""
-
-    letter: int
-    t: int
     x: float
     y: float
-    shape: bytes
-    drawn: bool = False
-    away_ms: int = 0
-    left: bool = False
 
 
-class Point(Struct, array_like=True, gc=False):
-    """A fingertip's place, its bearing from the palm, whether that finger stood out alone, and the pose's letter."""
+class Spike(Struct, array_like=True):
+    """Frames in a row that speak of one sign: each letter's summed chance, and the chance that none is meant."""
 
-    t: int
-    x: float
-    y: float
-    bearing: float
-    alone: bool
-    letter: int
-
-
-class Trail(Struct, array_like=True):
-    finger: int
-    size: float
-    seen_t: int
-    points: list[Point]
+    sums: list[float]
+    absent: float = 1.0
 
 
 class Reading(Struct, array_like=True):
-    """The word being spelled. The first `told` of `slots` have been announced."""
+    """A hand in view, and the word that it is spelling. Fields that end in `_t` are on the camera's clock."""
 
-    recent: list[Sample] = field(default_factory=list)
-    hold: Hold | None = None
-    trail: Trail | None = None
-    slots: list[Slot] = field(default_factory=list)
+    # The last frame that was read, and how many empty steps have followed it.
+    hand_t: int
+    hand: bytes = b""
+    empty_steps: int = 0
+    memory: bytes = b""
+    # The windows: their votes, and the letter that last had a majority, with the one before it.
+    votes: list[Vote] = field(default_factory=list)
+    elected: int = NO_LETTER
+    elected_t: int = 0
+    elected_before: int = NO_LETTER
+    # A sign that is not yet likely enough to write, one that waits for the windows, and one that is still being said.
+    spike: Spike | None = None
+    pending: Sign | None = None
+    fading: int = NO_LETTER
+    # The word. The first `told` of `signs` have been announced. Until `echo_t`, the last letter is not written again.
+    signs: list[Sign] = field(default_factory=list)
     told: int = 0
-    hand_t: int = 0
+    last: int = NO_LETTER
+    last_t: int = -(2**42)
+    echo_t: int = -1
+    # When the hand last wrote a letter or held one.
     sign_t: int = 0
 
 
@@ -99,12 +79,13 @@ class Camera(Struct, array_like=True):
     t: int = -1
     behind: Behind | None = None
     sample: bool = False
-    reading: Reading | None = None
+    format_1_reading: list[Any] | None = None
     visit: str | None = None
     active_at: int = 0
     told: int = 0
     words: list[str] = field(default_factory=list)
     commands: list[str] = field(default_factory=list)
+    reading: Reading | None = None
 
 
 class SignState(Struct):
@@ -114,3 +95,22 @@ class SignState(Struct):
     def __post_init__(self) -> None:
         if self.format > FORMAT:
             raise IsyaratError(f"the sign state was saved by a later release (format {self.format}); upgrade Isyarat")
+        self.format = FORMAT
+        for camera in self.cameras.values():
+            if camera.format_1_reading:
+                camera.reading, camera.format_1_reading = _upgrade(camera.format_1_reading), None
+
+
+def _upgrade(saved: list[Any]) -> Reading:
+    """Format 1 kept the word's signs, and the one that the hand was holding, which must not be read a second time."""
+    _, hold, _, slots, told, hand_t, sign_t = saved
+    reading = Reading(hand_t, told=told, sign_t=sign_t)
+    for letter, _, frames, *_ in slots:
+        costs = mean_costs(frames)
+        absent = max(exp(-costs[NO_LETTER] / COST_STEPS), 0.5 * (letter == NO_LETTER))
+        reading.signs.append(Sign(letter, costs[:NO_LETTER], absent))
+    if hold:
+        letter, *_, left = hold
+        reading.last = reading.elected = letter
+        reading.last_t, reading.echo_t = hand_t, -1 if left else hand_t + _ECHO_MS
+    return reading

@@ -6,17 +6,19 @@ import numpy as np
 import pytest
 
 from isyarat.cli.main import main
+from isyarat.models.export.sign import export
 from isyarat.models.runtime import open_session
 from isyarat.models.sign import SignModel
 from isyarat.models.sign.features import CLASSES, LETTERS, describe
 from isyarat.models.sign.model import BUNDLED
 from isyarat.models.sign.poses import read_poses
+from isyarat.models.sign.synthesis import sample_signing
 from isyarat.models.training.sign import fit as fitting
+from isyarat.models.training.sign import sequence
 from isyarat.models.training.sign.data import gather
-from isyarat.models.training.sign.export import export
 from isyarat.models.training.sign.network import Recipe
 from isyarat.readers.landmarks import COORDINATES, read_landmarks
-from tests.support.signing import POSES
+from tests.support.signing import POSES, at, perform
 
 
 @pytest.fixture(autouse=True)
@@ -43,6 +45,20 @@ def save(name, poses, count=8, split=""):
         for label, pose in poses.items():
             table.writerows([label, split, *(pose + rng.normal(0, 0.003, (21, 3))).ravel()] for _ in range(count))
     return Path(name)
+
+
+def save_clips(name, clips, signer="", *, numbered=True):
+    with Path(name).open("a", newline="") as file:
+        table = csv.writer(file)
+        table.writerow(["label", "signer", "clip" if numbered else "note", "t_ms", "width", "height", *COORDINATES])
+        for number, (label, frames) in enumerate(clips.items()):
+            for t_ms, points, *size in frames:
+                table.writerow([label, signer, number, t_ms, *size, *([] if points is None else points.ravel())])
+    return Path(name)
+
+
+def signed(text):
+    return list(sample_signing(text, seed=0))
 
 
 def some(letters):
@@ -92,6 +108,9 @@ def test_adapting_learns_a_venues_own_sign_and_keeps_the_rest(isyarat):
     assert [(line["model"], line["accuracy"]) for line in lines] == [("before", 0), ("new", 1)]
     adapted = SignModel(Path("sign-model"))
     assert adapted.probabilities(np.array(list(POSES.values()))).argmax(axis=1).tolist() == list(range(26))
+    spelled = [(POSES["B"], 700), (POSES["A"], 200), (POSES["A"], 600), (horns, 200), (horns, 600)]
+    save_clips("word.csv", {"BAT": perform(*spelled, (POSES["U"], 200), (POSES["U"], 600))})
+    assert isyarat("evaluate", "sign", "word.csv", "--model", "sign-model", "--by", "clip")[0]["raw"] == "BATU"
     assert len(read_poses(Path("sign-model"))["T"]) > len(read_poses(BUNDLED)["T"])
 
 
@@ -101,6 +120,52 @@ def test_evaluate_counts_a_rejected_letter_as_wrong(isyarat):
     (line,) = isyarat("evaluate", "sign", path)
     assert (line["accuracy"], line["still"], line["rejected"]) == (0.75, 0.6667, 1)
     assert isyarat("evaluate", "sign", path, "--by", "letter")[1]["taken_for"] == "NONE"
+
+
+@pytest.mark.parametrize("numbered", [True, False])
+def test_evaluate_scores_word_clips(isyarat, numbered):
+    clips = {"Apa kabar": signed("APA KABAR"), "kabar": signed("KAEBAR"), "none": signed("YA")}
+    path = save_clips("clips.csv", clips | {"NONE": perform((at("B", turn=180), 900))}, numbered=numbered)
+    (line,) = isyarat("evaluate", "sign", path)
+    shares = {"letters_right": round(12 / 13, 4), "words_right": 1, "wrote_any": 0.5, "wrote_two": 0.5}
+    assert line == {"source": "clips", "clips": 4, "letters": 13, **shares}
+    slip = isyarat("evaluate", "sign", path, "--by", "clip", "--speed", 2, "--fps", 15)[1]
+    assert (slip["text"], slip["raw"], slip["word"], slip["errors"]) == ("KABAR", "KAEBAR", "KABAR", 1)
+    assert isyarat("evaluate", "sign", path, "--gestures")[0]["wrote_any"] == 0.75
+
+
+def test_clips_that_cannot_be_scored_are_refused(isyarat):
+    clips, stills = save_clips("clips.csv", {"YA": signed("YA")}), save("stills.csv", some("A"))
+    assert "score them apart" in isyarat("evaluate", "sign", clips, stills)
+    assert "for still letters" in isyarat("evaluate", "sign", clips, "--by", "letter")
+    assert "add --clips" in isyarat("evaluate", "sign", stills, "--fps", 5)
+    assert "line 2: found the label 'B2'" in isyarat("evaluate", "sign", save_clips("digit.csv", {"B2": signed("B")}))
+    assert "sort each clip" in isyarat("evaluate", "sign", save_clips("back.csv", {"YA": signed("YA")[::-1]}))
+
+
+def test_a_corpus_trains_both_models_on_all_but_its_test_signers(isyarat, monkeypatch):
+    monkeypatch.setattr(sequence, "_ROUND_SCRIPTS", 128)
+    save("letters.csv", POSES | {"NONE": -POSES["B"]})
+    save_clips("words.csv", {"HALO": signed("HALO"), "JADI": signed("JADI")}, "ani")
+    save_clips("words.csv", {"APA": signed("APA")}, "budi")
+    save_clips("waves.csv", {"HALO": perform((at("B"), 1), (at("B", 1), 300), (at("B"), 300))})
+    listing = """tables = [
+        {files = ["letters.csv"]},
+        {files = ["words.csv"], holds = "words", test = ["Budi"]},
+        {files = ["waves.csv"], holds = "gestures"},
+    ]"""
+    Path("corpus.toml").write_text(listing)
+    isyarat("train", "sign", ".", "--corpus", "corpus.toml", "--trials", 1, "--epochs", 2, "--rounds", 2)
+    notes = json.loads(Path("sign-model/model.json").read_text())["training"]["sequence"]
+    assert (notes["clips"], notes["rounds"]) == ({"waves": 1, "words": 2}, 2)
+    (line,) = isyarat("evaluate", "sign", ".", "--corpus", "corpus.toml", "--model", "sign-model")
+    assert (line["source"], line["letters"]) == ("words budi", 3)
+
+    Path("isyarat.toml").write_text('[sign]\nmodel = "sign-model"\n')
+    isyarat("train", "sign", save("venue.csv", some("A")), "--adapt", "--epochs", 1, "--out", "adapted")
+    assert Path("adapted/sequence.onnx").read_bytes() == Path("sign-model/sequence.onnx").read_bytes()
+    Path("corpus.toml").write_text(listing.replace("Budi", "Bdui"))
+    assert "no signer 'bdui'" in isyarat("train", "sign", ".", "--corpus", "corpus.toml", "--out", "other")
 
 
 def test_a_source_is_one_however_it_is_spelled(isyarat):

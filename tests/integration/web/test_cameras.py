@@ -96,6 +96,22 @@ def test_frames_become_a_word_and_touches_reach_subscribers(site):
     assert history == ["clear", "edit", "edit", "word", *["letter"] * 4]
 
 
+def test_a_word_goes_on_when_the_kiosks_link_drops_and_comes_back(site):
+    site.run(partial(local.run, "sign"))
+    site.run(redis_writer.run)
+    frames = list(sample_signing("SAKIT", seed=1))
+    for part in (frames[:66], frames[75:]):
+        kiosk = site.socket("kiosk", "a")
+        for frame in part:
+            hand = None if frame.points is None else base64.b64encode(frame.points.astype("<f4")).decode()
+            size = {"width": frame.width, "height": frame.height}
+            kiosk.send(json.dumps(EMPTY | size | {"t_ms": frame.t_ms, "hand": hand}))
+        if part[0] is frames[0]:
+            until(kiosk, "screen", lambda screen: screen["visit"] and screen["visit"]["spelling"].startswith("SA"))
+            kiosk.close()
+    assert words(until(kiosk, "screen", words)) == ["SAKIT"]
+
+
 def test_a_kiosk_never_sees_an_earlier_visitor_or_another_camera(site):
     site.write(
         word("a", "RAHASIA"), sign(Clear, "a", reason="idle"), word("b", "LAIN"), word("c", "LAMA", at=ago(minutes=5))

@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from isyarat.errors import IsyaratError
 from isyarat.hands import HandFrame
 from isyarat.models.sign import SignModel
-from isyarat.models.sign.features import LETTERS
+from isyarat.models.sign.features import LETTERS, describe
 from isyarat.models.sign.model import BUNDLED
-from tests.support.signing import POSES, at, model
+from isyarat.models.sign.motion import movement
+from tests.support.signing import POSES, at, model, sequence
 
 STILL = [letter for letter in LETTERS if letter not in "JZ"]
 HANDS = (np.array(list(POSES.values()) * 25) + np.random.default_rng(0).normal(0, 0.02, (650, 21, 3))).astype("f4")
@@ -26,6 +27,24 @@ def seen(poses, width=1, height=1):
 @given(st.lists(st.integers(0, len(HANDS) - 1), min_size=1, max_size=300))
 def test_a_frames_probabilities_do_not_depend_on_its_batch(rows):
     assert np.array_equal(model().probabilities(HANDS[rows]), model().probabilities(HANDS)[rows])
+
+
+def stepped(rows):
+    hands, before = HANDS[rows], HANDS[np.subtract(rows, 1)]
+    memory = np.resize(hands[:, :, 0].T, (sequence().memory_size, len(rows))).T.astype("f2")
+    described = describe(hands)
+    return sequence().step(described, model().classify(described), movement(before, hands, np.array(rows))[0], memory)
+
+
+@given(st.lists(st.integers(0, len(HANDS) - 1), min_size=1, max_size=70))
+def test_a_step_of_the_sequence_model_does_not_depend_on_its_batch(rows):
+    for own, among_all in zip(stepped(rows), stepped(list(range(len(HANDS)))), strict=True):
+        assert np.array_equal(own, among_all[rows])
+
+
+def test_movement_is_the_same_in_a_mirror_and_from_afar():
+    moved, ms = HANDS * np.float32([-40, 40, 40]) + np.float32([300, 20, 0]), np.full(len(HANDS) - 1, 33)
+    assert np.allclose(movement(moved[:-1], moved[1:], ms)[0], movement(HANDS[:-1], HANDS[1:], ms)[0], atol=2e-3)
 
 
 def test_mirror_distance_and_place_change_nothing():

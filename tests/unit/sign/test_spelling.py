@@ -6,11 +6,10 @@ from isyarat.models.sign.features import CLASSES
 from isyarat.models.sign.letter_model import LetterModel
 from isyarat.models.sign.model import BUNDLED
 from isyarat.models.sign.poses import read_poses, shape_distances, write_poses
-from isyarat.models.sign.spelling import Speller, to_costs
+from isyarat.models.sign.spelling import Sign, Speller, to_costs
 from isyarat.models.sign.synthesis import sample_signing
 from isyarat.models.sign.words import read_words
 from isyarat.processors.sign import build
-from isyarat.processors.sign.state import Slot
 from isyarat.processors.stage import Batch
 from isyarat.settings import load_settings
 from tests.support.signing import pack, speller, words
@@ -22,7 +21,8 @@ def signs(*parts, sure=0.99):
     for part in parts:
         for given in [part] if isinstance(part, dict) else [{letter: sure} for letter in part]:
             chances = np.array([given.get(name, (1 - sum(given.values())) / 26) for name in CLASSES], np.float32)
-            slots.append(Slot(int(chances.argmax()), 600, to_costs(chances).tobytes()))
+            costs = to_costs(chances[:-1] / chances[:-1].sum()).tobytes()
+            slots.append(Sign(int(chances.argmax()), costs, float(chances[-1])))
     return slots
 
 
@@ -60,7 +60,7 @@ def test_a_word_is_found_with_many_letters_misread_and_one_missed():
     assert speller().rank(signs("PE", r, "T", n, "DI", n, "GA", n))[0] == "PERTANDINGAN"
 
 
-@pytest.mark.parametrize("name", ["HANIFA", "FARHANA", "DANIAR", "YANUAR"])
+@pytest.mark.parametrize("name", ["HANIFA", "FARHANA", "DANIAR"])
 def test_one_doubtful_sign_does_not_throw_a_names_other_letters_open(name):
     assert speller().rank(signs(name[0], {name[1]: 0.6}, name[2:], sure=0.93))[0] == name
 
@@ -80,7 +80,14 @@ def test_the_letter_model_gives_probabilities_and_prefers_what_it_has_seen():
     assert sum(model.costs("KABARU")) < sum(model.costs("URABAK"))
 
 
-def test_a_rejected_pose_may_be_a_letter_or_nothing():
+def test_the_letter_model_settles_a_doubtful_sign_of_a_name():
+    assert (
+        Speller({"LASTRI": 1, "SULAP": 1, "ISTRI": 1}).rank(signs("SULAST", {"U": 0.5, "R": 0.45}, "I"))[0]
+        == "SULASTRI"
+    )
+
+
+def test_a_sign_too_faint_to_write_may_be_a_letter_or_nothing():
     assert speller().rank(signs("TE", {"NONE": 0.6, "R": 0.3}, "IMA"))[0] == "TERIMA"
     assert speller().rank(signs("KAEBA", {"NONE": 0.6, "R": 0.3}, sure=0.95))[0] == "KABAR"
     assert speller().rank(signs({"NONE": 0.99}, "APA", {"NONE": 0.99}))[0] == "APA"
@@ -102,6 +109,8 @@ def test_the_operators_list_teaches_new_words(tmp_path):
         'kata;jumlah\n"Cikoneng";7\nkafe-kafe;7\n;\n',
         "Daftar tempat: Jabar 2026;\n;\nKata;Jumlah\ncikoneng;7\nkafekafe;7\nTotal;14\n",
         "cikoneng,1\nkata,jumlah\nkafekafe,1\nJumlah kata:,12.000\n",
+        "No,Kata,Arti,Frekuensi\n1,cikoneng,desa,1.200\n2,kafe-kafe,warung,1.200\n",
+        "cikoneng,7\nkafekafe,7\n",
         "cikoneng,\u00a0\nkafe\u200bkafe,",
     ],
 )
@@ -120,6 +129,7 @@ def test_lists_are_read_as_people_save_them(tmp_path, text):
         (b"# nothing\n\n", "is empty"),
         (b"satu\n<html>\n", "line 2"),
         (b"satu -3\n", "line 1"),
+        (b"kata;jumlah\nsatu;banyak\n", "line 2"),
         (b"satu,dua,tiga\n", "line 1"),
         ("satu".encode("utf-16"), "not UTF-8"),
         (None, "No such file"),

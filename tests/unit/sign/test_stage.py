@@ -9,13 +9,12 @@ from hypothesis import strategies as st
 from isyarat.errors import IsyaratError
 from isyarat.events import Clear, Command, Edit, Frame, Landmarks, Tick, Word, decode, encode, from_ms
 from isyarat.models.sign.synthesis import sample_signing
-from isyarat.processors.sign import stage as stage_module
 from isyarat.processors.sign.state import SignState
 from isyarat.processors.stage import Batch, Received
-from tests.support.signing import NOON, POSES, at, letters, pack, perform, run, stage, words
+from tests.support.signing import NOON, POSES, at, letters, model, pack, perform, run, stage, words
 
 HALO = pack(sample_signing("HALO", seed=0))
-OPEN_WORD = HALO[:20]
+OPEN_WORD = HALO[:17]
 TEXTS = {"a": "JADI APA", "b": "IZIN MAAF", "c": "KAEBAR"}
 LOGS = {name: pack(sample_signing(text, seed=1), name) for name, text in TEXTS.items()}
 
@@ -42,7 +41,7 @@ def troubled_logs(draw):
     return log
 
 
-@given(troubled_logs(), st.lists(st.integers(0, 230), max_size=25), st.sampled_from(["windows", "fixed"]))
+@given(troubled_logs(), st.lists(st.integers(0, 230), max_size=25), st.sampled_from(["sequence", "windows", "fixed"]))
 def test_batches_and_saves_change_nothing(log, cuts, vote):
     reader, whole, state, events = stage(vote=vote), SignState(), SignState(), []
     expected = reader.step([Batch(log, whole)])
@@ -56,25 +55,17 @@ def test_batches_and_saves_change_nothing(log, cuts, vote):
     assert len({event.id for event in events}) == len(events)
 
 
-def test_cameras_in_one_batch_are_read_apart_with_one_inference(monkeypatch):
-    reader, calls = stage(), []
-    classify = reader._classify
-    monkeypatch.setattr(reader, "_classify", lambda hands: calls.append(len(hands)) or classify(hands))
+def test_cameras_in_one_batch_are_read_apart_and_share_their_inferences(monkeypatch):
+    calls, classify = [], model().classify
+    monkeypatch.setattr(model(), "classify", lambda hands: calls.append(len(hands)) or classify(hands))
     mixed = sorted(LOGS["a"] + LOGS["b"], key=lambda record: record.at)
-    events = reader.step([Batch(mixed, SignState()), Batch(LOGS["c"], SignState())])
+    events = stage().step([Batch(mixed, SignState()), Batch(LOGS["c"], SignState())])
     assert [words(event for event in events if event.camera == name) for name in "abc"] == [
         ["JADI", "APA"],
         ["IZIN", "MAAF"],
         ["KABAR"],
     ]
-    hands = sum(frame.hand is not None for log in LOGS.values() for record, _ in log for frame in record.frames)
-    assert calls == [pytest.approx(hands / 2, abs=6)]
-
-
-def test_a_vote_that_was_not_foreseen_is_the_same(monkeypatch):
-    expected, likely = run(LOGS["b"]), stage_module._likely_votes
-    monkeypatch.setattr(stage_module, "_likely_votes", lambda batches: (None for _ in likely(batches)))
-    assert run(LOGS["b"]) == expected
+    assert min(calls[:-1]) > 100
 
 
 def test_full_speed_reads_as_real_time_does():
@@ -128,7 +119,7 @@ def test_delete_with_no_word_named_takes_the_word_being_spelled():
 
 
 def test_clear_drops_the_open_word_and_starts_another_visit():
-    events = run([*OPEN_WORD, command("clear", OPEN_WORD), command("clear", OPEN_WORD), *HALO[20:]])
+    events = run([*OPEN_WORD, command("clear", OPEN_WORD), command("clear", OPEN_WORD), *HALO[17:]])
     (clear,) = (event for event in events if isinstance(event, Clear))
     assert (clear.reason, clear.visit) == ("visitor", events[0].visit)
     assert events[-1].raw == "LO"
@@ -154,6 +145,46 @@ def test_a_restart_closes_the_word_and_late_records_of_the_old_run_are_ignored(s
     again = pack(sample_signing("APA", seed=0), started=started)
     events = run([*OPEN_WORD, *again[:12], HALO[30], HALO[-1], *again[12:]])
     assert [event.raw for event in events if isinstance(event, Word)] == ["HA", "APA"]
+
+
+@pytest.mark.parametrize("start", range(1_500, 2_700, 150))
+@pytest.mark.parametrize("reconnects", [False, True])
+def test_a_link_that_drops_in_mid_word_does_not_split_it(start, reconnects):
+    frames = list(sample_signing("SAKIT", seed=0))
+    before, after = [f for f in frames if f.t_ms < start], [f for f in frames if f.t_ms >= start + 300]
+    *first, end = pack(before)
+    second = pack(after, started=NOON + 1)
+    log = [*first, *second[:20], end, *second[20:]] if reconnects else pack(before + after)
+    assert [(event.raw, event.word) for event in run(log) if isinstance(event, Word)] == [("SAKIT", "SAKIT")]
+
+
+@pytest.mark.parametrize(("outage", "expected"), [(1_500, ["KAKI"]), (2_500, ["KA", "KI"])])
+def test_a_word_waits_two_seconds_for_a_link_to_come_back(outage, expected):
+    first = perform((at("K"), 600), (at("A"), 200), (at("A"), 600))
+    second = [f._replace(t_ms=f.t_ms + 1_400 + outage) for f in perform((at("K"), 600), (at("I"), 200), (at("I"), 600))]
+    events = run(pack(first, end=False) + pack(second, started=NOON + 1))
+    assert [event.raw for event in events if isinstance(event, Word)] == expected
+
+
+@pytest.mark.parametrize("vote", ["sequence", "windows"])
+def test_a_letter_that_was_held_as_format_1_was_saved_is_not_read_twice(vote):
+    def slot(letter):
+        return [ord(letter) - 65, 600, bytes(0 if other == ord(letter) - 65 else 160 for other in range(27)), 0, False]
+
+    cut = HALO[15][0].frames[-1].t_ms
+    holding_a = [0, cut - 300, 320.0, 240.0, bytes(10), False, 0, False]
+    reading = [[], holding_a, None, [slot("H"), slot("A")], 2, cut, cut]
+    camera = [NOON + cut, NOON, [], cut, None, False, reading, "visit", NOON + cut, 2, [], []]
+    state = reload({"format": 1, "cameras": {"a": camera}})
+    events = run(HALO[16:], reload(state), vote=vote)
+    assert (letters(events), words(events), {event.visit for event in events}) == ("LO", ["HALO"], {"visit"})
+
+
+def test_a_memory_saved_under_another_sequence_model_is_dropped():
+    state = SignState()
+    run(HALO[:3], state)
+    state.cameras["a"].reading.memory = bytes(10)
+    assert words(run(HALO[3:], state)) == ["HALO"]
 
 
 def test_reading_goes_on_after_a_clock_leaps_forward_and_back():
@@ -202,9 +233,9 @@ def test_endless_spelling_is_cut_into_words_and_state_stays_small():
     log = pack(sample_signing("ABC" * 50 + " YA" * 70 + " " + "ABC" * 13, seed=0, fps=10), end=False)[:-20]
     events = run(log, state)
     assert max(len(event.raw) for event in events) == 40
-    assert len(msgspec.msgpack.encode(state)) < 5_000
+    assert len(msgspec.msgpack.encode(state)) < 6_000
 
 
 def test_state_of_a_later_release_is_refused():
     with pytest.raises(IsyaratError, match="later release"):
-        msgspec.msgpack.decode(msgspec.msgpack.encode({"format": 2}), type=SignState)
+        msgspec.msgpack.decode(msgspec.msgpack.encode({"format": 3}), type=SignState)

@@ -24,7 +24,7 @@ from isyarat.consumers.web.services import Services
 from isyarat.consumers.web.tasks import first_to_finish, wait_at_most
 from isyarat.errors import IsyaratError
 from isyarat.events import HAND_BYTES, Command, Landmarks, encode
-from isyarat.hands import HandFrame, Packer, unpack
+from isyarat.hands import RECONNECT_MS, HandFrame, Packer, unpack
 from isyarat.infra.runtime import health
 
 KIOSKS = Gauge("isyarat_web_kiosks", "Kiosks and displays that are connected")
@@ -145,7 +145,10 @@ class _Kiosk:
 
     def _finish(self) -> None:
         if self._packer:
-            self._services.producer.send(self._packer.close())
+            # If the page is back by then, its frames have begun a new run, and the stage ignores the end of this one.
+            asyncio.get_running_loop().call_later(
+                RECONNECT_MS / 1000, self._services.producer.send, self._packer.close()
+            )
 
     def _see(self, record: Landmarks) -> None:
         self._seen.append(record)

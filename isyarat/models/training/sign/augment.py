@@ -38,11 +38,15 @@ def standardise(hands: Floats) -> Floats:
     lost = (depth > 0) & (depth < 0.02)
     hands[lost, :, 2] *= _DEPTH / depth[lost, None]
     hands[depth > 2, :, 2] = 0
-    normal = np.cross(hands[:, INDEX_BASE] - hands[:, WRIST], hands[:, LITTLE_BASE] - hands[:, WRIST])
-    # Fingers bend towards the palm, which tells left from right. A flat hand is taken to face the camera.
-    bend = hands[:, TIPS].mean(axis=1) - hands[:, WRIST] - np.outer(depth == 0, [0, 0, 1])
-    hands[(normal * bend).sum(axis=1) < 0, :, 0] *= -1
+    hands[is_other_hand(hands), :, 0] *= -1
     return hands
+
+
+def is_other_hand(hands: Floats) -> NDArray[np.bool_]:
+    """Fingers bend towards the palm, which tells left from right. A flat hand is taken to face the camera."""
+    normal = np.cross(hands[:, INDEX_BASE] - hands[:, WRIST], hands[:, LITTLE_BASE] - hands[:, WRIST])
+    bend = hands[:, TIPS].mean(axis=1) - hands[:, WRIST] - np.outer(~hands[:, :, 2].any(axis=1), [0, 0, 1])
+    return np.asarray((normal * bend).sum(axis=1) < 0)
 
 
 def turn(hands: Floats, angles: NDArray[np.floating], first: int = 0, second: int = 1) -> Floats:
@@ -75,7 +79,7 @@ def vary(hands: Floats, rng: Generator) -> Floats:
 
 
 def invent_non_letters(hands: Floats, labels: Labels, count: int, rng: Generator) -> Floats:
-    """Hands put together from the fingers of letters, in ways that no letter has them, and hands that hang down."""
+    """Hands put together from the fingers of letters, in ways that no letter has them, hanging hands and thumbs."""
 
     def pick(letters: str, size: int) -> Floats:
         rows = np.flatnonzero(np.isin(labels, [LETTERS.index(letter) for letter in letters]))
@@ -85,7 +89,8 @@ def invent_non_letters(hands: Floats, labels: Labels, count: int, rng: Generator
     if not all(present & set(letters) for pair in _DONORS for letters in pair):
         return hands[:0]
     hanging = turn(pick(_HANGING, count // 8), rng.normal(np.pi, 0.3, count // 8))
-    count -= len(hanging)
+    thumbs = _thumbs(_upright(pick("A", count // 5)), _upright(pick("LY", count // 5)), rng)
+    count -= len(hanging) + len(thumbs)
     shapes = _OTHER_SHAPES[rng.integers(len(_OTHER_SHAPES), size=count)]
     shapes[: count // 6] = 1
     made = _upright(pick("BILUVWY", count))
@@ -98,7 +103,18 @@ def invent_non_letters(hands: Floats, labels: Labels, count: int, rng: Generator
             if stretched and finger:
                 chain = turn(chain, (finger - 2.2) * rng.uniform(0, 0.2, len(rows)))
             made[rows, joints] = made[rows, base, None] + chain
-    return standardise(np.concatenate([turn(made, rng.normal(0, 0.2, count)), hanging]))
+    return standardise(np.concatenate([turn(made, rng.normal(0, 0.2, count)), hanging, thumbs]))
+
+
+def _thumbs(fists: Floats, donors: Floats, rng: Generator) -> Floats:
+    """Thumbs up and down: a fist with its thumb stretched out, turned until that points so, and seen from any side."""
+    fists[:, 1:5] += (donors[:, 1:5] - fists[:, 1:5]) * rng.uniform(0.6, 1, (len(fists), 1, 1))
+    fists = standardise(fists)
+    across = fists[:, INDEX_BASE] - fists[:, LITTLE_BASE]
+    # The knuckles stand one above the other, where those of an A lie side by side.
+    angles = -np.arctan2(across[:, 0], -across[:, 1]) + rng.normal(0, 0.2, len(fists))
+    turned = turn(fists, angles + np.pi * (rng.random(len(fists)) < 0.25))
+    return turn(turned, rng.uniform(-np.pi, np.pi, len(fists)), 0, 2)
 
 
 def _upright(hands: Floats) -> Floats:

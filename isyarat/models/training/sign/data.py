@@ -52,7 +52,7 @@ def gather(path: Path, rows: Iterable[LandmarkRow]) -> Hands:
         to_pixels([row.frame for row in kept]),
         np.array([_label(path, row) for row in kept], np.int64),
         np.array([source_name(row.source or row.signer or path.stem) for row in kept], np.str_),
-        np.array([_split(path, row) for row in kept], np.str_),
+        np.array([split_of(path, row) for row in kept], np.str_),
     )
     hands = hands[is_hand(hands.points)]
     if not len(hands):
@@ -68,7 +68,7 @@ def _label(path: Path, row: LandmarkRow) -> int:
     return CLASSES.index(label)
 
 
-def _split(path: Path, row: LandmarkRow) -> str:
+def split_of(path: Path, row: LandmarkRow) -> str:
     """An unknown name may mark rows that are meant for testing, so it is never taken for training."""
     split = SPLITS.get((row.split or "train").lower())
     if split is None:

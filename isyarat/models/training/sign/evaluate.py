@@ -1,11 +1,14 @@
 """Figures that judge a sign model. A letter that is rejected counts as wrong."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from isyarat.events import Event, Word
 from isyarat.models.sign.features import CLASSES, MOVING, NO_LETTER, Floats
 from isyarat.models.training import report
+from isyarat.models.training.sign.clips import Clip
 from isyarat.models.training.sign.data import Hands
 
 Line = dict[str, Any]
@@ -50,3 +53,47 @@ def by_letter(probabilities: Floats, hands: Hands) -> list[Line]:
         }
         for label in np.unique(hands.labels)
     ]
+
+
+def by_clip(clips: Sequence[Clip], events: Sequence[Sequence[Event]]) -> list[Line]:
+    """What each clip spells, what was read, and how many letters would have to change for the two to agree."""
+    lines = []
+    for clip, own in zip(clips, events, strict=True):
+        words = [event for event in own if isinstance(event, Word)]
+        raw, word = " ".join(word.raw for word in words), " ".join(word.word for word in words)
+        errors = edit_distance(clip.text.replace(" ", ""), raw.replace(" ", ""))
+        source = f"{clip.source} {clip.signer}".strip()
+        lines.append(
+            {"source": source, "clip": clip.name, "text": clip.text, "raw": raw, "word": word, "errors": errors}
+        )
+    return lines
+
+
+def clip_figures(lines: Sequence[Line]) -> Line:
+    """Of lines from `by_clip`. Letters count before the dictionary. `wrote_*` are of clips that spell nothing."""
+    spelled, written = [line for line in lines if line["text"]], [line["errors"] for line in lines if not line["text"]]
+    letters = sum(len(line["text"].replace(" ", "")) for line in spelled)
+    shares = {
+        "letters_right": (max(letters - sum(line["errors"] for line in spelled), 0), letters),
+        "words_right": (sum(line["word"] == line["text"] for line in spelled), len(spelled)),
+        "wrote_any": (sum(count > 0 for count in written), len(written)),
+        "wrote_two": (sum(count > 1 for count in written), len(written)),
+    }
+    rounded = {name: round(part / whole, 4) if whole else None for name, (part, whole) in shares.items()}
+    return {"clips": len(lines), "letters": letters, **rounded}
+
+
+def clips_by_source(lines: Sequence[Line]) -> list[Line]:
+    """A line for each source and signer and, if there are several, one for all their clips together."""
+    groups = {name: [line for line in lines if line["source"] == name] for name in sorted({x["source"] for x in lines})}
+    pooled = [("all", lines)] if len(groups) > 1 else []
+    return [{"source": name} | clip_figures(own) for name, own in [*groups.items(), *pooled]]
+
+
+def edit_distance(wanted: str, got: str) -> int:
+    row = list(range(len(got) + 1))
+    for letter in wanted:
+        above, row = row, [row[0] + 1]
+        for place, other in enumerate(got):
+            row.append(min(row[-1] + 1, above[place + 1] + 1, above[place] + (letter != other)))
+    return row[-1]

@@ -1,23 +1,33 @@
 """`train sign`: search for a recipe on hands that are held out, calibrate on them, then fit on all and export."""
 
 import logging
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from isyarat.errors import IsyaratError
+from isyarat.models.export.sign import export, export_sequence, load_network
 from isyarat.models.sign.features import CLASSES, LETTERS, NO_LETTER, Floats
-from isyarat.models.sign.model import SignModel, read_manifest
+from isyarat.models.sign.model import BUNDLED, SEQUENCE_FILE, SignModel, read_manifest
 from isyarat.models.sign.poses import read_poses
+from isyarat.models.sign.words import read_words
+from isyarat.models.training.sign.alignment import Span, align, held_frames
 from isyarat.models.training.sign.augment import standardise, vary
+from isyarat.models.training.sign.clips import Clip
+from isyarat.models.training.sign.corpus import Corpus
 from isyarat.models.training.sign.data import Hands, join
-from isyarat.models.training.sign.export import export, load_network, typical_poses
 from isyarat.models.training.sign.fit import balance, calibrate, fit
 from isyarat.models.training.sign.network import Recipe
+from isyarat.models.training.sign.repertoire import Repertoire
+from isyarat.models.training.sign.sequence import SequenceNetwork, draw_batches, train_sequence
+from isyarat.models.training.sign.typical import typical_poses
+from isyarat.models.training.sign.writer import Writer
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +39,7 @@ SEARCH_SPACE: dict[str, tuple[Any, ...]] = {
     "c": (0.001, 0.01, 0.1),
 }
 _FOLDS = 3
+_ALIGNING_EPOCHS, _SAVE_EVERY = 20, 50
 _ADAPTING = Recipe(learning_rate=0.0005)
 
 
@@ -55,6 +66,39 @@ def train(hands: Hands, out: Path, *, trials: int, epochs: int, seed: int) -> No
     export(fitted, hands, typical_poses(hands), out, notes)
 
 
+def train_corpus(corpus: Corpus, out: Path, *, trials: int, epochs: int, rounds: int, seed: int) -> None:
+    """The CNN-SVM, and then a sequence model on its readings. From its first rounds on, the folder can be used."""
+    poses = corpus.poses[~corpus.poses.held_out]
+    if missing := set(CLASSES) - {CLASSES[label] for label in poses.labels[poses.points[:, :, 2].any(axis=1)]}:
+        raise IsyaratError(f"words are joined from poses that have depth, and there is none of {min(missing)}")
+    hands, clips = training_part(corpus, epochs=epochs, seed=seed)
+    train(hands, out, trials=trials, epochs=epochs, seed=seed)
+    model = SignModel(out)
+    writer = Writer(Repertoire(poses, clips, model.probabilities, seed), list(read_words()), seed)
+    films = draw_batches(writer, model.classify, np.random.default_rng(seed))[0]
+    sources, counts = np.unique([clip.source for clip, _ in clips], return_counts=True)
+    notes = {"clips": dict(zip(sources.tolist(), counts.tolist(), strict=True)), "seed": seed}
+    torch.manual_seed(seed)
+    network = SequenceNetwork()
+    for done, loss in enumerate(train_sequence(network, writer, model.classify, rounds, seed), 1):
+        if done % _SAVE_EVERY == 0 or done == rounds:
+            log.info("round %d of %d: a loss of %.3f for each letter", done, rounds, loss)
+            export_sequence(network, films, out, notes | {"rounds": done})
+
+
+def training_part(corpus: Corpus, *, epochs: int, seed: int) -> tuple[Hands, list[tuple[Clip, list[Span]]]]:
+    """The still hands, with those of the letters held in clips, which a rough model finds; and the aligned clips."""
+    stills = corpus.stills[~corpus.stills.held_out]
+    rough = fit(stills, Recipe(), epochs=min(epochs, _ALIGNING_EPOCHS), seed=seed)
+    rough.sharpness = 2
+    clips = [
+        (clip, align(clip, rough.probabilities, corpus.without[clip.source]))
+        for clip in corpus.clips
+        if clip.split == "train"
+    ]
+    return join([stills, *(held_frames(clip, spans, corpus.foreign[clip.source]) for clip, spans in clips)]), clips
+
+
 def adapt(hands: Hands, base: Path, out: Path, *, epochs: int, seed: int) -> None:
     """Go on from a model without its data: its typical poses are rehearsed beside the new hands, so none is lost."""
     name, poses = SignModel(base).name, read_poses(base)
@@ -68,19 +112,21 @@ def adapt(hands: Hands, base: Path, out: Path, *, epochs: int, seed: int) -> Non
     for label, rows in typical_poses(hands).items():
         poses[label] = np.concatenate([poses[label], rows]) if label in poses else rows
     export(fitted, hands, poses, out, _notes(hands, epochs, seed) | {"adapted_from": name})
+    if base != BUNDLED and (base / SEQUENCE_FILE).is_file():
+        shutil.copyfile(base / SEQUENCE_FILE, out / SEQUENCE_FILE)
 
 
-def leave_out(hands: Hands, like: Path, out: Path) -> Floats:
-    """Each row's probabilities from a model trained as `like` was, but without the row's source."""
+def leave_out(hands: Hands, like: Path, out: Path, groups: Mapping[str, Sequence[str]] | None = None) -> Floats:
+    """Each row's probabilities from a CNN-SVM trained as `like`'s was, but without the row's source or group."""
     notes, sources = read_manifest(like).training, np.unique(hands.sources).tolist()
     if "recipe" not in notes:
         raise IsyaratError(f"{like} was adapted from another model, so its training cannot be repeated")
     if len(sources) < 2:
         raise IsyaratError("leaving a source out needs two or more; name them in a `source` or `signer` column")
     probabilities = np.zeros((len(hands), len(CLASSES)), np.float32)
-    for source in sources:
-        log.info("training without %s", source)
-        left = hands.sources == source
+    for source, group in (groups or {source: [source] for source in sources}).items():
+        log.info("training without %s", ", ".join(group))
+        left = np.isin(hands.sources, group)
         kept = hands[~left & ~hands.held_out]
         fitted = fit(kept, Recipe(**notes["recipe"]), epochs=notes["epochs"], seed=notes["seed"])
         fitted.sharpness = notes["sharpness"]

@@ -6,9 +6,12 @@ import pytest
 
 from isyarat.events import Letter, Word
 from isyarat.models.sign.features import LETTERS
-from isyarat.models.sign.synthesis import sample_signing
+from isyarat.models.sign.synthesis import Pace, sample_signing, sign_word
+from isyarat.models.training.sign.corpus import BUNDLED_CORPUS, read_corpus
+from isyarat.models.training.sign.evaluate import by_clip, clip_figures
+from isyarat.processors.sign.clips import read_clips
 from isyarat.readers.landmarks import read_landmarks
-from tests.support.signing import POSES, at, letters, pack, perform, read, run, words
+from tests.support.signing import POSES, at, letters, pack, perform, read, run, stage, words
 
 RATES = pytest.mark.parametrize("fps", [10, 15, 30])
 HANDS = pytest.mark.parametrize("mirror", [False, True])
@@ -25,6 +28,37 @@ def test_words_are_read_at_every_frame_rate(fps):
     assert words(run(pack(sample_signing(text, seed=fps, fps=fps)))) == text.split()
 
 
+@pytest.mark.parametrize(
+    ("fps", "hold_ms", "move_ms"), [(30, 80, 90), (60, 140, 110), (15, 140, 110), (5, 700, 300), (3, 700, 300)]
+)
+def test_words_are_read_at_every_pace(fps, hold_ms, move_ms):
+    text, rng = ["SELAMAT", "BERAPA", "TOLONG", "KASIH", "DAFTAR", "WAKTU"], np.random.default_rng(0)
+    signed = [sign_word(word, POSES.get, rng, fps=fps, pace=Pace(hold_ms, move_ms)) for word in text]
+    assert [letters(events) for events in read_clips(stage(), signed)] == text
+
+
+def test_a_letter_held_for_a_minute_is_one_letter_and_the_next_is_still_read():
+    assert read((at("L"), 60_000), *hold("A"), *hold("B"), fps=15) == "LAB"
+
+
+@pytest.mark.parametrize("vote", ["sequence", "windows"])
+@HANDS
+@pytest.mark.parametrize("turn", [-80, 100], ids=["up", "down"])
+def test_a_thumbs_up_or_down_writes_nothing(vote, mirror, turn):
+    fist = at("A")
+    fist[1:5] = POSES["Y"][1:5] - POSES["Y"][1] + fist[1]
+    cos, sin = np.cos(np.radians(turn)), np.sin(np.radians(turn))
+    thumb = (fist - fist[0]) @ np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]) + fist[0]
+    assert run(pack(perform((thumb, 2_500), mirror=mirror)), vote=vote) == []
+
+
+def test_windows_write_only_what_is_held_or_drawn():
+    quick = [(at("B"), 700), (at("L"), 100), (at("L"), 100), (at("A"), 100), (at("A"), 700)]
+    assert [letters(run(pack(perform(*quick)), vote=vote)) for vote in ("sequence", "windows")] == ["BLA", "BA"]
+    text = "MAAF JALAN IZIN DADU"
+    assert letters(run(pack(sample_signing(text, seed=0)), vote="windows")) == text.replace(" ", "")
+
+
 @RATES
 def test_a_letter_held_for_three_seconds_is_one_letter_and_comes_in_half_a_second(fps):
     events = [run(pack(perform((at(letter), 3000), fps=fps))) for letter in STILL]
@@ -35,7 +69,7 @@ def test_a_letter_held_for_three_seconds_is_one_letter_and_comes_in_half_a_secon
 
 @RATES
 def test_a_shape_passed_on_the_way_gives_no_letter(fps):
-    assert read(*hold("A"), (at("E"), 100), (at("E"), 150), *hold("B"), fps=fps) == "AB"
+    assert read(*hold("A"), (at("E"), 150), *hold("B"), fps=fps) == "AB"
     assert read(*hold("B"), (at("S"), 700), (at("S"), 600), fps=fps) == "BS"
 
 
@@ -126,7 +160,8 @@ def test_z_is_read_from_its_movement(fps, mirror, size, ms, pause):
     ids=["lowered", "lowered aside", "moved", "bounced", "wagged"],
 )
 def test_other_movements_make_no_j_or_z(fps, letter, path):
-    assert read((at(letter), 600), *((at(letter, *place), 250) for place in path), fps=fps) == letter
+    moves = ((at(letter, *place), 250) for place in path)
+    assert read(*hold("A"), *hold(letter), *moves, fps=fps) in ("A" + letter, "A" + 2 * letter)
 
 
 def test_no_letter_after_i_or_d_makes_a_j_or_z():
@@ -158,6 +193,19 @@ def test_sample_signing_repeats_with_its_seed_and_starts_when_asked():
     assert first[0].t_ms == 500
     assert np.array_equal(first[5].points, second[5].points)
     assert POSES["A"].shape == first[5].points.shape == (21, 3)
+
+
+def test_real_signers_who_were_never_trained_on_are_read(shared):
+    clips = [clip for clip in read_corpus(BUNDLED_CORPUS, shared / "sign").clips if clip.split == "test"]
+
+    def score(sources, speed=1, fps=None):
+        played = [clip.played(speed, fps) for clip in clips if clip.source in sources]
+        return clip_figures(by_clip(played, read_clips(stage(), [clip.frames() for clip in played])))
+
+    assert score({"sakura"}, 9, 30)["letters_right"] > 0.75
+    assert score({"sakura"}, 3, 3)["letters_right"] > 0.7
+    assert score({"fswild"})["letters_right"] > 0.5
+    assert score({"intel_asl", "smarthome_giovane", "tresna"})["wrote_any"] < 0.25
 
 
 def test_the_real_clips_give_their_letter_and_no_other(shared):

@@ -1,0 +1,1 @@
+"""Writing trained models as the ONNX files that are served."""
