@@ -22,9 +22,10 @@ from typing import Any
 import onnx
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
-from transformers import BertConfig, BertForSequenceClassification
+from transformers import BertConfig, BertForSequenceClassification, BertForTokenClassification
 
 from benchmarks.large import bert_large
+from benchmarks.texts import marked
 from benchmarks.timing import cpu_seconds
 from isyarat.cli.output import Printer
 from isyarat.models.runtime import open_session
@@ -35,6 +36,7 @@ from isyarat.models.training.sentiment.labelled import read_unlabelled
 from isyarat.models.training.sentiment.pretrained import load_classifier
 
 BATCH = 32
+COMMAND = "isyarat classify, whole command"
 Work = Callable[[Sequence[str]], object]
 
 
@@ -65,7 +67,8 @@ def rebuild(folder: Path) -> Any:
         max_position_embeddings=len(stored["positions.weight"]),
         num_labels=len(stored["classifier.bias"]),
     )
-    model = BertForSequenceClassification(config).eval().requires_grad_(False)
+    kind = BertForSequenceClassification if "pooler.dense" in stored else BertForTokenClassification
+    model = kind(config).eval().requires_grad_(False)
     embeddings = model.bert.embeddings
     embeddings.word_embeddings.weight.copy_(stored["words"] * stored.get("words.scale", 1))
     embeddings.position_embeddings.weight.copy_(stored["positions.weight"])
@@ -74,7 +77,9 @@ def rebuild(folder: Path) -> Any:
     for name, module in [*model.bert.named_modules(), ("classifier", model.classifier)]:
         if isinstance(module, torch.nn.LayerNorm) or name == "classifier":
             spread = stored.get(f"{name}.spread", 1)
-            module.load_state_dict({part: stored[f"{name}.{part}"] * spread for part in ("weight", "bias")})
+            weight, bias = (stored[f"{name}.{part}"] * spread for part in ("weight", "bias"))
+            # Only the last norm's mean is stored: the others' are folded into the biases that follow.
+            module.load_state_dict({"weight": weight, "bias": bias + stored.get(f"{name}.mean", 0)})
         elif isinstance(module, torch.nn.Linear):
             weight, bias = (stored[name] * stored.get(f"{name}.scale", 1)).T, stored[f"{name}.bias"]
             if not name.endswith("output.dense"):
@@ -83,7 +88,8 @@ def rebuild(folder: Path) -> Any:
 
     ours, text = SentimentModel(folder), "laba bank naik tipis"
     ids = open_tokenizer(folder / "tokenizer.json", 128).encode(text).ids
-    assert abs(model(torch.tensor([ids])).logits.numpy() - ours.logits([text])).max() < 0.2, "not the same model"
+    first = model(torch.tensor([ids])).logits.flatten(0, -2)[0]
+    assert abs(first.numpy() - ours.logits([text])[0]).max() < 0.2, "not the same model"
     return model
 
 
@@ -127,7 +133,7 @@ def measure(
     with tempfile.TemporaryDirectory() as temporary, warnings.catch_warnings(action="ignore"):
         scratch = Path(temporary)
         ways: dict[str, tuple[Work, int]] = {
-            "isyarat classify, whole command": (classify_command(folder, scratch), 1),
+            COMMAND: (classify_command(folder, scratch), 1),
             "our inference": (ours.predict, 5),
             "our inference, 32 at a time": (
                 lambda some: [ours.predict(some[i : i + BATCH]) for i in range(0, len(some), BATCH)],
@@ -141,9 +147,11 @@ def measure(
             ways["BERT-large shape, PyTorch"] = peer(bert_large(vocabulary)), 105
 
         rates: dict[str, list[float]] = {name: [] for name in ways}
+        # The command links and marks for itself. The rest are timed from there on.
+        inputs = [marked(text) for text in texts] if ours.manifest.reads_subjects else texts
         for _ in range(repeats):
             for name, (work, step) in ways.items():
-                sample, start = texts[::step], cpu_seconds()
+                sample, start = (texts if name == COMMAND else inputs)[::step], cpu_seconds()
                 with torch.inference_mode():
                     work(sample)
                 rates[name].append(len(sample) / (cpu_seconds() - start))

@@ -22,6 +22,30 @@ TICK_KEY = b"#tick"
 Label = Literal["negative", "neutral", "positive"]
 LABELS: tuple[Label, ...] = get_args(Label)
 
+# The main thing that happened to a subject.
+EventKind = Literal[
+    "earnings",
+    "dividend",
+    "buyback",
+    "share_issue",
+    "debt",
+    "distress",
+    "credit_rating",
+    "analyst",
+    "deal",
+    "ownership",
+    "trading_status",
+    "index",
+    "legal",
+    "management",
+    "incident",
+    "business",
+    "price_move",
+    "publicity",
+    "other",
+]
+EVENT_KINDS: tuple[EventKind, ...] = get_args(EventKind)
+
 Time = Annotated[datetime, Meta(tz=True)]
 Camera = Annotated[str, Meta(pattern=CAMERA_NAME)]
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -107,16 +131,23 @@ class Probabilities(Struct):
 
 
 class Mention(Struct):
-    """What a headline says of one subject: an issuer, `IHSG` or `IDR`."""
+    """What a headline says of one subject: an issuer, `IHSG` or `IDR`. `label` is the direction for its holders.
+
+    `event` is null where the result was written without one.
+    """
 
     ticker: str
     label: Label
     relevance: Share
     score: Score
+    event: EventKind | None = None
 
 
 class Sentiment(Headline, kw_only=True):
-    """A headline with its verdict. `score` is the probability of positive less that of negative."""
+    """A headline with its verdict. `score` is the probability of positive less that of negative.
+
+    `off_topic` news is not about business or the economy, and has no vote.
+    """
 
     topic = "sentiment"
 
@@ -124,6 +155,7 @@ class Sentiment(Headline, kw_only=True):
     label: Label
     probabilities: Probabilities
     score: Score
+    off_topic: bool = False
     tickers: list[Mention]
     model: str
 

@@ -12,8 +12,8 @@ import torch
 from transformers import PreTrainedTokenizerFast, pipeline
 
 from benchmarks.large import bert_large
+from benchmarks.texts import prepared
 from isyarat.models.sentiment import BUNDLED
-from isyarat.models.sentiment.cleaning import market
 
 
 def main(broker: str, prefix: str, state_dir: str) -> None:
@@ -38,7 +38,7 @@ def main(broker: str, prefix: str, state_dir: str) -> None:
     @app.agent(app.topic(f"{prefix}headlines"))
     async def score(headlines: Any) -> None:
         async for batch in headlines.take(32, within=1):
-            verdicts = await asyncio.to_thread(classify, [market(headline["title"]) for headline in batch])
+            verdicts = await asyncio.to_thread(classify, [prepared(headline["title"]) for headline in batch])
             for headline, verdict in zip(batch, verdicts, strict=True):
                 await results.send(value=headline | verdict)
 

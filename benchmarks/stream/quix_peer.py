@@ -16,10 +16,10 @@ from quixstreams import Application, State
 from quixstreams.sinks import BatchingSink, SinkBatch
 from symspellpy import SymSpell, Verbosity
 
+from benchmarks.texts import marked, prepared
 from isyarat.events import LABELS
 from isyarat.models.runtime import open_session
 from isyarat.models.sentiment import BUNDLED, SentimentModel
-from isyarat.models.sentiment.cleaning import market
 from isyarat.models.sentiment.model import open_tokenizer
 from isyarat.models.sign import SignModel
 from isyarat.models.sign.features import CLASSES
@@ -35,12 +35,17 @@ def plain_onnx(file: Path) -> Predict:
     tokenizer.enable_padding()
 
     def predict(titles: list[str]) -> Any:
-        batch = tokenizer.encode_batch([market(title) for title in titles])
+        batch = tokenizer.encode_batch([prepared(title) for title in titles])
         ids, mask = np.array([one.ids for one in batch]), np.array([one.attention_mask for one in batch])
-        odds = np.exp(session.run(None, {"input_ids": ids, "attention_mask": mask})[0])
+        odds = np.exp(session.run(None, {"input_ids": ids, "attention_mask": mask})[0][:, 0, : len(LABELS)])
         return odds / odds.sum(axis=1, keepdims=True)
 
     return predict
+
+
+def our_model() -> Predict:
+    model = SentimentModel()
+    return lambda titles: model.predict([marked(title) for title in titles])
 
 
 def score(headlines: list[dict[str, Any]], predict: Predict) -> list[dict[str, Any]]:
@@ -113,7 +118,7 @@ def main(job: str, broker: str, prefix: str, state_dir: str, onnx_file: str = ""
         frames = app.dataframe(app.topic(f"{prefix}landmarks"))
         frames.apply(word_reader(), stateful=True, expand=True).to_topic(app.topic(f"{prefix}signs"))
     else:
-        predict = plain_onnx(Path(onnx_file)) if onnx_file else SentimentModel().predict
+        predict = plain_onnx(Path(onnx_file)) if onnx_file else our_model()
         headlines = app.dataframe(app.topic(f"{prefix}headlines"))
         if job == "batches":
             headlines.sink(ScoringSink(app, f"{prefix}sentiment", predict))

@@ -4,18 +4,19 @@ import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from cyclopts import Parameter
-from cyclopts.validators import Number
+from cyclopts import Group, Parameter
+from cyclopts.validators import MutuallyExclusive, Number
 
 from isyarat.cli.options import EITHER, Count, File, Folder, Format, Whole
 from isyarat.cli.output import Printer
 from isyarat.errors import needs_extra
 from isyarat.events import LABELS
-from isyarat.models.sentiment import BUNDLED, SentimentModel
+from isyarat.models.sentiment import BUNDLED
 from isyarat.models.sentiment.cleaning import Cleaning
-from isyarat.models.sentiment.folder import Precision
+from isyarat.models.sentiment.folder import Precision, read_manifest
+from isyarat.models.sentiment.reader import HeadlineReader
 from isyarat.models.training.report import plot_confusion
 from isyarat.models.training.sentiment import evaluate as scoring
 from isyarat.models.training.sentiment.labelled import count_trained_on, read_labelled, read_unlabelled
@@ -27,7 +28,11 @@ from isyarat.models.training.sentiment.recipe import (
     Schedule,
     Student,
 )
+from isyarat.models.training.sentiment.task import Task
 from isyarat.settings import Settings
+
+if TYPE_CHECKING:
+    from isyarat.models.training.sentiment.splits import Split
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +42,11 @@ Data = Annotated[Path, Parameter(help="A table of headlines and their labels")]
 Out = Annotated[Folder, Parameter(help="Where to write")]
 Test = Annotated[File | None, EITHER, Parameter(help="Test rows; any that are also in DATA leave training")]
 TestShare = Annotated[Share, EITHER, Parameter(help="Or draw them from DATA")]
+Development = Annotated[File | None, Parameter(help="Rows that pick the epoch and calibrate; default: 7% of DATA")]
+Dropout = Annotated[bool, Parameter(negative="--no-dropout")]
 Base = Annotated[str, Parameter(metavar="NAME", help="A hub name or a folder")]
+# A model that reads companies has a cleaning of its own.
+_ONE_TASK = Parameter(group=Group(validator=MutuallyExclusive()))
 _SEVERAL = Parameter(consume_multiple=1)
 
 
@@ -58,6 +67,8 @@ class SweepOptions:
     "Fix the embeddings and the lowest N layers"
     seed: Whole = Schedule.seed
     "Of the head, the order and dropout"
+    dropout: Dropout = Schedule.dropout
+    "Use the base's dropout"
 
     @property
     def schedule(self) -> Schedule:
@@ -75,6 +86,7 @@ class DistilOptions(TrainOptions):
     learning_rate: Fraction = STUDENT_SCHEDULE.learning_rate
     epochs: Count = STUDENT_SCHEDULE.epochs
     batch_size: Count = STUDENT_SCHEDULE.batch_size
+    dropout: Dropout = STUDENT_SCHEDULE.dropout
 
 
 def train(
@@ -84,8 +96,10 @@ def train(
     out: Out = Path("sentiment-model"),
     test: Test = None,
     test_share: TestShare = 0.1,
+    development: Development = None,
     base: Base = PAPER_BASE,
-    cleaning: Cleaning = "paper",
+    cleaning: Annotated[Cleaning, _ONE_TASK] = "paper",
+    companies: Annotated[bool, _ONE_TASK] = False,
     options: TrainOptions = TrainOptions(),
     form: Format = None,
     settings: Settings,
@@ -94,14 +108,14 @@ def train(
 
     Args:
         cleaning: Of the text
+        companies: Also learn off_topic, and each company's label and event
     """
-    rows, test_rows = read_labelled(data), read_labelled(test) if test else []
+    split = _read_split(data, test, test_share, development, companies=companies)
     with needs_extra("train"):
         from isyarat.models.training.sentiment import finetune
-        from isyarat.models.training.sentiment.splits import make_split
 
-    split = make_split(rows, test_rows, test_share)
-    _print_result(finetune.train(split, base, cleaning, options.schedule, out), form)
+    task = Task.with_companies(settings) if companies else Task(cleaning)
+    _print_result(finetune.train(split, base, task, options.schedule, out), form)
 
 
 def distil(
@@ -113,6 +127,7 @@ def distil(
     out: Out = Path("sentiment-student"),
     test: Test = None,
     test_share: TestShare = 0.1,
+    development: Development = None,
     base: Base = Student.base,
     layers: Count = Student.layers,
     vocabulary: Count = Student.vocabulary,
@@ -121,7 +136,7 @@ def distil(
     form: Format = None,
     settings: Settings,
 ) -> None:
-    """The recipe of the bundled model, with any teachers.
+    """The recipe of the bundled model, with any teachers. The student reads companies if a teacher does.
 
     Args:
         teacher: A servable folder; may repeat
@@ -131,14 +146,17 @@ def distil(
         vocabulary: Tokens to keep, at most
         augment: Texts to make up from each labelled row
     """
-    rows, test_rows = read_labelled(data), read_labelled(test) if test else []
+    companies = any(read_manifest(folder).reads_subjects for folder in teacher)
+    split = _read_split(data, test, test_share, development, companies=companies)
     texts = [text for path in unlabelled or () for text in read_unlabelled(path)]
     with needs_extra("train"):
         from isyarat.models.training.sentiment.distil import distil
-        from isyarat.models.training.sentiment.splits import make_split
 
-    split, student = make_split(rows, test_rows, test_share), Student(base, layers, vocabulary, augment)
-    _print_result(distil(split, texts, teacher, student, options.schedule, settings, out), form)
+    task, student = (
+        Task.with_companies(settings) if companies else Task("market"),
+        Student(base, layers, vocabulary, augment),
+    )
+    _print_result(distil(split, texts, teacher, student, task, options.schedule, settings, out), form)
 
 
 def sweep(
@@ -171,7 +189,7 @@ def evaluate(
     /,
     *,
     model: Folder | None = None,
-    by: Annotated[str | None, EITHER, Parameter(choices=("label", *scoring.PERIODS))] = None,
+    by: Annotated[str | None, EITHER, Parameter(choices=("label", "event", *scoring.PERIODS))] = None,
     mistakes: Annotated[bool, EITHER] = False,
     plot: File | None = None,
     form: Format = None,
@@ -181,27 +199,28 @@ def evaluate(
 
     Args:
         model: Default: the one in the settings, else the bundled
-        by: A line for each label or period
+        by: A line for each label, event or period
         mistakes: List the rows that it gets wrong, surest first
         plot: Also draw the confusion matrix, as a PNG
     """
-    rows, chosen = read_labelled(file, dated=by in scoring.PERIODS), settings.sentiment
-    folder = model or chosen.model or BUNDLED
-    loaded = SentimentModel(folder, device=chosen.device, threads=chosen.threads, batch_size=chosen.batch_size)
-    if seen := count_trained_on(folder, rows):
+    rows, folder = read_labelled(file, dated=by in scoring.PERIODS, companies=True), model or settings.sentiment.model
+    reader = HeadlineReader(settings, folder)
+    if seen := count_trained_on(folder or BUNDLED, rows):
         log.warning("the model was trained on %d of these %d rows, so its scores lean high", seen, len(rows))
-    probabilities = loaded.predict([row.text for row in rows])
+    readings = reader.read([row.text for row in rows])
     if mistakes:
-        lines = scoring.mistakes(probabilities, rows)
+        lines = scoring.mistakes(readings, rows)
     elif by == "label":
-        lines = scoring.by_label(probabilities, rows)
+        lines = scoring.by_label(readings, rows)
+    elif by == "event":
+        lines = scoring.by_event(readings, rows)
     elif by:
-        lines = scoring.by_period(probabilities, rows, by)
+        lines = scoring.by_period(readings, rows, by)
     else:
-        lines = [scoring.figures(probabilities, rows) | {"model": loaded.name}]
+        lines = [scoring.figures(readings, rows) | {"model": reader.model.name}]
     _print_figures(lines, form)
     if plot:
-        plot_confusion(scoring.confusion(probabilities, rows), LABELS, plot, loaded.name)
+        plot_confusion(scoring.confusion(readings, rows), LABELS, plot, reader.model.name)
 
 
 def export(
@@ -224,9 +243,9 @@ def export(
         precision: Default: int8, unless it strays from PyTorch
         calibrate: Labelled rows that the model has not seen
     """
-    calibration = read_labelled(calibrate) if calibrate else []
+    calibration = read_labelled(calibrate, companies=True) if calibrate else []
     with needs_extra("train"):
-        from isyarat.models.training.sentiment.export import export_checkpoint
+        from isyarat.models.export.sentiment import export_checkpoint
 
     manifest = export_checkpoint(
         source,
@@ -235,8 +254,19 @@ def export(
         cleaning=cleaning,
         precision=precision,
         calibration=calibration,
+        settings=settings,
     )
     print(f"{out}: {manifest.precision}, cleaning {manifest.cleaning}, outputs {', '.join(manifest.labels)}")
+
+
+def _read_split(data: Path, test: Path | None, share: float, development: Path | None, *, companies: bool) -> "Split":
+    rows, tested, held = (
+        read_labelled(path, companies=companies) if path else [] for path in (data, test, development)
+    )
+    with needs_extra("train"):
+        from isyarat.models.training.sentiment.splits import make_split
+
+    return make_split(rows, tested, share, held)
 
 
 def _print_figures(lines: Iterable[dict[str, Any]], form: str | None) -> None:

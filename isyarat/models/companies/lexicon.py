@@ -220,21 +220,7 @@ SEVERAL = words("""
 
 # The news is not about a company that is quoted ("Ekonom BCA"), is a brand ("Emas Antam") or stands in a price list.
 SOURCES = words("ekonom analis riset survei")
-PRODUCTS = words("emas mulia batangan perak atm rekening")
-PRICE_LISTS = words("ubs galeri24 galeri gram kurs")
 
-# Words that start a new clause. Those of contrast say that the clauses differ in tone.
-BUTS = words("tapi tetapi namun but")
-CONTRASTS = BUTS | words("meski meskipun walau walaupun kendati sedangkan padahal despite while")
-JOINTS = CONTRASTS | words("sementara saat ketika kala usai setelah seiring karena gegara imbas after")
-DEFIANCE = words("malah justru")
-
-# Words that stand between the members of a list of subjects.
-ANDS = words("dan hingga sampai serta atau maupun vs and")
-LIST_WORDS = ANDS | words("saham bank pt tbk persero jk dengan")
-
-BUYS = words("borong diborong buru diburu serbu diserbu koleksi dikoleksi akumulasi buy")
-SELLS = words("jual dijual lepas dilepas lego dilego obral diobral buang dibuang sell")
 RISES = words("""
     naik menguat melesat melonjak meroket melejit terbang melambung tumbuh meningkat menanjak hijau menghijau perkasa
     rebound bangkit reli ngacir ngegas moncer cuan ara terkerek terdongkrak bergairah kenaikan penguatan lonjakan

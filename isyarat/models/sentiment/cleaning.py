@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from typing import Literal
 
-Cleaning = Literal["paper", "market", "none"]
+Cleaning = Literal["paper", "market", "news", "none"]
 
 # Far more than fills a model's tokens. It bounds the work that one text can cause.
 MAX_CHARACTERS = 4_000
@@ -20,6 +20,20 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _UNREAD = re.compile(r"[^\w\s,?!%&+-]|_")
 _REPEATED_MARK = re.compile(r"([,?!%&+-])\1+")
 _STRETCHED_LETTER = re.compile(r"([a-hj-z])\1{2,}")  # not i: "kuartal III"
+_AMOUNT = re.compile(
+    r"(?:(?P<currency>\b(?:rp|idr|usd)\.?|(?:\bus ?)?\$) ?)?(?P<number>\d+(?:[.,]\d+)*)"
+    r"(?: ?(?P<unit>%|(?:persen|percent|pct|ribu|rb|juta|jt|million|miliar|milyar|m|billion|triliun|t|trillion)\b))?"
+)
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_DECIMALS = re.compile(r"[.,](?!\d{3}(?!\d))(?=\d+$)")
+_SCALES = {
+    unit: 1_000.0**power
+    for power, units in enumerate(("ribu rb", "juta jt million", "miliar milyar m billion", "triliun t trillion"), 1)
+    for unit in units.split()
+}
+_UNREAD_IN_NEWS = re.compile(r"[^\w\s,:?!%$&+<>-]|_")
+_SPACE_BEFORE_MARK = re.compile(r" (?=[,:?!])")
+_STRETCHED_WORD = re.compile(r"(?<=[a-z]{3})([a-hj-z])\1{2,}")  # not the rating "idBBB"
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"))
 _DASHES = dict.fromkeys(map(ord, "\u2010\u2011\u2012\u2013\u2014\u2212"), "-")
 _PLAIN = _INVISIBLE | _DASHES
@@ -41,12 +55,36 @@ def market(text: str) -> str:
     return " ".join(_STRETCHED_LETTER.sub(r"\1", text).split())
 
 
+def news(text: str) -> str:
+    """As `market`, but an amount that follows another of its kind says whether it is more (9) or less (1).
+
+    So "dari Rp5 T jadi Rp800 M" reads "dari rp5 jadi rp1". Colons and the markers of subjects stay.
+    """
+    latest: dict[str, float] = {}
+
+    def ranked(amount: re.Match[str]) -> str:
+        currency, number, unit = amount.groups()
+        if currency:
+            form = "rp{}" if currency.startswith(("rp", "idr")) else "${}"
+        elif unit:
+            form = "{}" if unit in _SCALES else "{}%"
+        else:
+            return " 2020 " if _YEAR.fullmatch(number) else " 5 "
+        size = float(re.sub("[.,]", "", _DECIMALS.sub("d", number)).replace("d", ".")) * _SCALES.get(unit, 1)
+        before, latest[form] = latest.get(form, size), size
+        return f" {form.format(9 if size > before else 1 if size < before else 5)} "
+
+    text = _AMOUNT.sub(ranked, _MINUS.sub(" minus ", _LINK.sub(" ", _lower(text))))
+    text = _STRETCHED_WORD.sub(r"\1", _REPEATED_MARK.sub(r"\1", _UNREAD_IN_NEWS.sub(" ", text)))
+    return _SPACE_BEFORE_MARK.sub("", " ".join(text.split()))
+
+
 def none(text: str) -> str:
     """Only a lone surrogate goes, since no tokenizer can read one."""
     return text.encode(errors="replace").decode()
 
 
-_CLEANERS: dict[Cleaning, Callable[[str], str]] = {"paper": paper, "market": market, "none": none}
+_CLEANERS: dict[Cleaning, Callable[[str], str]] = {"paper": paper, "market": market, "news": news, "none": none}
 
 
 def clean(text: str, cleaning: Cleaning) -> str:

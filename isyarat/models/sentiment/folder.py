@@ -10,8 +10,8 @@ from isyarat.errors import IsyaratError
 from isyarat.events import Label
 from isyarat.models.sentiment.cleaning import Cleaning
 
-# In format 1 every graph takes texts of one length. From 2, a graph may take them end to end.
-FORMAT = 2
+# Format 2 holds a model of tone alone. From 3, a model may also read the subjects that are marked in a text.
+FORMAT = 3
 MANIFEST = "model.json"
 TOKENIZER = "tokenizer.json"
 WEIGHTS = "weights.bin"
@@ -27,7 +27,10 @@ class _Version(Struct):
 
 
 class Manifest(Struct, frozen=True, kw_only=True):
-    """`labels` has one entry for each output of the graph. Outputs with the same label add up."""
+    """`labels` names the graph's first outputs. Outputs with the same label add up.
+
+    A model that `reads_subjects` has all the outputs in `outputs.py`, and a temperature for its subjects' labels.
+    """
 
     format: int = FORMAT
     name: str
@@ -37,6 +40,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     labels: Annotated[tuple[Label, ...], Meta(min_length=2)]
     precision: Precision
     temperature: Annotated[float, Meta(gt=0)] = 1.0
+    reads_subjects: bool = False
+    subject_temperature: Annotated[float, Meta(gt=0)] = 1.0
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -2,8 +2,8 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate, chain
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,8 @@ from isyarat.events import LABELS
 from isyarat.models.runtime import Device, open_session
 from isyarat.models.sentiment.cleaning import clean, has_words
 from isyarat.models.sentiment.folder import GRAPHS, TOKENIZER, read_manifest
+from isyarat.models.sentiment.marking import READ_MARKERS, read_positions
+from isyarat.models.sentiment.outputs import LABEL, NOTHING_SAID, OUTPUTS, Table, split_rows, to_probabilities
 
 Tokens = Sequence[int]
 
@@ -39,40 +41,51 @@ class SentimentModel:
         self.manifest = read_manifest(folder)
         self._tokenizer = open_tokenizer(folder / TOKENIZER, self.manifest.max_tokens)
         self._session = open_session(folder / GRAPHS[device], device, threads)
-        self._packs = "groups" in {each.name for each in self._session.get_inputs()}
+        self._inputs = {each.name for each in self._session.get_inputs()}
+        reads_subjects = self.manifest.reads_subjects
+        self._markers = {self._tokenizer.token_to_id(marker) for marker in READ_MARKERS if reads_subjects}
+        self._width = len(OUTPUTS if reads_subjects else self.manifest.labels)
         self._batch_size = batch_size
         self._token_budget = TOKEN_BUDGET[device] * threads
         self.name = f"{self.manifest.name}@{self.manifest.digest[:8]}"
         self.provider: str = self._session.get_providers()[0]
 
         # This first run also warms the session up.
-        outputs = self.logits(["saham"]).shape[1]
-        if outputs != len(self.manifest.labels):
-            raise IsyaratError(f"{folder}: the model has {outputs} outputs but {len(self.manifest.labels)} labels")
+        found = self.logits(["saham"])[0].shape[1]
+        if found != self._width:
+            raise IsyaratError(f"{folder}: the model has {found} outputs but {self._width} labels")
 
-    def predict(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """A row for each text, a column for each of `LABELS`. A text with no words in it is neutral."""
+    def predict(self, texts: Sequence[str]) -> Table:
+        """The tone alone: a row for each text, a column for each of `LABELS`."""
+        return np.array([table[0, LABEL] for table in self.read(texts)], np.float32).reshape(-1, len(LABELS))
+
+    def read(self, texts: Sequence[str]) -> list[Table]:
+        """Probabilities for each text: a row for the text, then one for each marked subject within `max_tokens`."""
         cleaned = [clean(text, self.manifest.cleaning) for text in texts]
         distinct = [text for text in dict.fromkeys(cleaned) if has_words(text)]
-        table = np.zeros((len(distinct) + 1, len(LABELS)), np.float32)
-        table[-1, LABELS.index("neutral")] = 1
-        if distinct:
-            table[:-1] = to_probabilities(self.logits(distinct), self.manifest.labels, self.manifest.temperature)
-        rows = {text: row for row, text in enumerate(distinct)}
-        return table[[rows.get(text, -1) for text in cleaned]]
+        tables = dict(zip(distinct, self._calibrated(self.logits(distinct)), strict=True)) if distinct else {}
+        blank = NOTHING_SAID[None] if self.manifest.reads_subjects else NOTHING_SAID[None, LABEL]
+        return [tables.get(text, blank) for text in cleaned]
 
-    def logits(self, cleaned: Sequence[str]) -> NDArray[np.float32]:
-        """The graph's own outputs, for one or more texts that are already cleaned."""
+    def logits(self, cleaned: Sequence[str]) -> list[Table]:
+        """The graph's own outputs, in the rows of `read`, for one or more texts that are already cleaned."""
         tokens = [encoding.ids for encoding in self._tokenizer.encode_batch_fast(cleaned)]
         order = sorted(range(len(tokens)), key=lambda row: len(tokens[row]))
-        outputs = []
+        tables: list[Table] = []
         for batch in self._batches([tokens[row] for row in order]):
-            outputs.append(self._session.run(None, self._inputs(batch))[0])
+            reads = [read_positions(ids, self._markers) for ids in batch]
+            logits = self._session.run(None, graph_inputs(batch, reads, self._inputs))[0]
+            if not np.isfinite(logits).all():
+                raise IsyaratError(f"{self.name} gave a result that is not a number; its weights are damaged")
+            tables += split_rows(logits, map(len, reads))
             self.after_run()
-        logits: NDArray[np.float32] = np.concatenate(outputs)[np.argsort(order)]
-        if not np.isfinite(logits).all():
-            raise IsyaratError(f"{self.name} gave a result that is not a number; its weights are damaged")
-        return logits
+        return [tables[place] for place in np.argsort(order).tolist()]
+
+    def _calibrated(self, tables: Sequence[Table]) -> list[Table]:
+        manifest, logits, sizes = self.manifest, np.concatenate(tables), [len(table) for table in tables]
+        temperatures = np.full((len(logits), 1), manifest.subject_temperature)
+        temperatures[np.cumsum(sizes) - sizes] = manifest.temperature
+        return split_rows(to_probabilities(logits / temperatures, manifest.labels).astype(np.float32), sizes)
 
     def _batches(self, texts: Sequence[Tokens]) -> Iterator[list[Tokens]]:
         """Nothing is padded: a graph that cannot take texts end to end gets them in batches of one length."""
@@ -80,29 +93,31 @@ class SentimentModel:
         used = 0
         for ids in texts:
             full = len(batch) == self._batch_size if self._batch_size else used + len(ids) > self._token_budget
-            if batch and (full or not (self._packs or len(ids) == len(batch[0]))):
+            if batch and (full or not ("groups" in self._inputs or len(ids) == len(batch[0]))):
                 yield batch
                 batch, used = [], 0
             batch.append(ids)
             used += len(ids)
         yield batch
 
-    def _inputs(self, batch: Sequence[Tokens]) -> dict[str, NDArray[np.int64]]:
-        if not self._packs:
-            return {"input_ids": np.array(batch, np.int64)}
-        lengths = [len(ids) for ids in batch]
-        return {
-            "input_ids": np.fromiter(chain.from_iterable(batch), np.int64),
-            "positions": np.fromiter(chain.from_iterable(map(range, lengths)), np.int64),
-            "groups": np.array([(texts, length) for length, texts in Counter(lengths).items()], np.int64),
-        }
 
-
-def to_probabilities(logits: NDArray[np.float32], labels: Sequence[str], temperature: float) -> NDArray[np.float64]:
-    odds = np.exp((logits.astype(np.float64) - logits.max(1, keepdims=True)) / temperature)
-    merged = np.stack([odds[:, np.equal(labels, label)].sum(1) for label in LABELS], axis=1)
-    probabilities: NDArray[np.float64] = merged / merged.sum(1, keepdims=True)
-    return probabilities
+def graph_inputs(
+    batch: Sequence[Tokens], reads: Sequence[Sequence[int]], wanted: Collection[str]
+) -> dict[str, NDArray[np.int64]]:
+    """What a graph with these inputs takes. `reads` counts through the batch's tokens, end to end."""
+    lengths = [len(ids) for ids in batch]
+    inputs = {"input_ids": np.fromiter(chain.from_iterable(batch), np.int64)}
+    if "groups" in wanted:
+        inputs["positions"] = np.fromiter(chain.from_iterable(map(range, lengths)), np.int64)
+        inputs["groups"] = np.array([(texts, length) for length, texts in Counter(lengths).items()], np.int64)
+    else:
+        inputs["input_ids"] = inputs["input_ids"].reshape(len(batch), -1)
+    if "reads" in wanted:
+        starts = accumulate(lengths, initial=0)
+        inputs["reads"] = np.array(
+            [start + at for row, start in zip(reads, starts, strict=False) for at in row], np.int64
+        )
+    return inputs
 
 
 def open_tokenizer(path: Path, max_tokens: int) -> Tokenizer:

@@ -69,7 +69,7 @@ class MarketStage:
         time = min(to_ms(headline.time), state.now)
         broke = broke_at(headline, state.now)
         live = broke is not None and state.now - broke <= self._max_age
-        if not live and self._longest.leaves_at(time) <= state.now:
+        if headline.off_topic or (not live and self._longest.leaves_at(time) <= state.now):
             return []
         if not headline.id:
             headline = replace(headline, id=headline_id(headline, headline.received_at))

@@ -40,7 +40,7 @@ def vocabulary(rows):
 
 @pytest.fixture(scope="session")
 def odd_base(tmp_path_factory, vocabulary):
-    """A tiny encoder saved as IndoBERT is: vocab.txt alone, spare embedding rows, pytorch_model.bin, five labels."""
+    """A tiny encoder saved as IndoBERT is: vocab.txt alone, spare embedding rows, an old pytorch_model.bin, five labels."""
     import torch
     from transformers import BertConfig, BertModel
 
@@ -57,7 +57,7 @@ def odd_base(tmp_path_factory, vocabulary):
         architectures=["BertModel"],
     )
     config.save_pretrained(folder)
-    torch.save(BertModel(config).state_dict(), folder / "pytorch_model.bin")
+    torch.save(BertModel(config).state_dict(), folder / "pytorch_model.bin", _use_new_zipfile_serialization=False)
     (folder / "vocab.txt").write_text("\n".join(vocabulary) + "\n")
     return folder
 

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from isyarat.events import LABELS
+from isyarat.models.sentiment import BUNDLED
+from isyarat.models.sentiment.folder import read_manifest
 from isyarat.models.training import report
-from isyarat.models.training.sentiment.evaluate import fit_temperature
-from isyarat.models.training.sentiment.labelled import Row
+from isyarat.models.training.sentiment.calibration import calibrated
+from isyarat.models.training.sentiment.task import Example
 
 
 @pytest.fixture
@@ -46,6 +47,24 @@ def test_rows_that_the_model_was_trained_on_are_pointed_out(evaluate, labelled, 
     assert "trained on 321 of these 384 rows" in caplog.text
 
 
+COMPANIES = """title,label,off_topic,companies
+"BBRI Melesat, GOTO Malah Ambruk",netral,FALSE,"bbri : Positif : Price_Move; GOTO:positive:earnings"
+Laba BCA Tumbuh 12%,positif,,BBCA:positive ZZZZ:neutral:other
+Timnas Menang 3-0 atas Vietnam,positif,ya,
+"""
+
+
+def test_companies_are_scored_where_they_are_labelled_and_linked(evaluate):
+    [scores] = evaluate(COMPANIES)
+    expected = {"companies": 3, "companies_linked": 0.75, "company_accuracy": 0.6667, "company_opposite": 0.3333}
+    assert scores.items() >= (expected | {"event_accuracy": 0.5, "off_topic_recall": 1}).items()
+    [moves] = (line for line in evaluate(COMPANIES, "--by", "event") if line["event"] == "price_move")
+    assert (moves["rows"], moves["precision"], moves["recall"]) == (1, 0.5, 1)
+    wrong = {(line["ticker"], line["label"], line["predicted"]) for line in evaluate(COMPANIES, "--mistakes")}
+    assert {each for each in wrong if each[0]} == {("GOTO", "positive", "negative"), ("GOTO", "earnings", "price_move")}
+    assert "add the column `companies`" in evaluate(TABLE, "--by", "event")
+
+
 def test_mistakes_are_listed(evaluate):
     [line] = evaluate(TABLE, "--mistakes")
     assert (line["title"], line["label"], line["predicted"]) == ("Kredit Anjlok Pagi", "positive", "negative")
@@ -58,6 +77,11 @@ def test_mistakes_are_listed(evaluate):
         ("title,label\nSaham naik,\n", "line 2: the label is empty"),
         ("title,label\n,positif\n", "line 2: the headline is empty"),
         ("title,label\n", "no labelled rows"),
+        ("title,label,companies\nBBRI naik,positif,BBRI\n", "line 2: cannot read 'BBRI' in `companies`"),
+        ("title,label,companies\nBBRI naik,positif,BBRI:up\n", "line 2: 'up' is not a label"),
+        ("title,label,companies\nBBRI naik,positif,BBRI:pos:laba\n", "line 2: 'laba' is not an event"),
+        ("title,label,companies\nBBRI naik,positif,BBRI:pos bbri:neg\n", "line 2: a ticker stands twice"),
+        ("title,label,off_topic\nBBRI naik,positif,maybe\n", "line 2: `off_topic` is 'maybe'"),
         ("title\nSaham naik\n", "`label`"),
     ],
 )
@@ -83,5 +107,8 @@ def test_the_interval_and_the_calibration_error_match_worked_examples():
 def test_calibration_recovers_a_known_temperature():
     random = np.random.default_rng(0)
     logits = 2 * random.normal(size=(4000, 3))
-    rows = [Row("", label) for label in (logits + random.gumbel(size=logits.shape)).argmax(1)]
-    assert fit_temperature(np.float32(3 * logits), LABELS, rows) == pytest.approx(3, rel=0.08)
+    truth = np.eye(3, dtype=np.float32)[(logits + random.gumbel(size=logits.shape)).argmax(1)]
+    # Each text has one subject, whose logits are half as sure as they should be.
+    tables, targets = np.float32(logits.reshape(-1, 2, 3) * [[3], [0.5]]), truth.reshape(-1, 2, 3)
+    fitted = calibrated(read_manifest(BUNDLED), list(tables), [Example("", target) for target in targets])
+    assert (fitted.temperature, fitted.subject_temperature) == pytest.approx((3, 0.5), rel=0.1)

@@ -6,9 +6,10 @@ import torch
 import transformers
 
 from isyarat.errors import IsyaratError
+from isyarat.models.export import bert_graph
+from isyarat.models.export import sentiment as export
+from isyarat.models.export.sentiment import export_checkpoint, map_labels
 from isyarat.models.sentiment import SentimentModel
-from isyarat.models.training.sentiment import bert_graph, export
-from isyarat.models.training.sentiment.export import export_checkpoint, map_labels
 
 TEXTS = ["saham bank naik", "rupiah anjlok jelang libur", "emas", "kredit dibahas hari ini " * 60]
 SMALL = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
@@ -81,7 +82,7 @@ def test_a_mismatch_is_refused_and_leaves_nothing(checkpoint, tmp_path, monkeypa
 
 def test_int8_that_strays_gives_way_to_float32_unless_it_was_asked_for(checkpoint, tmp_path, monkeypatch):
     source, _ = checkpoint()
-    monkeypatch.setattr("isyarat.models.training.sentiment.graph.WEIGHT_LIMIT", 1)
+    monkeypatch.setattr("isyarat.models.export.graph.WEIGHT_LIMIT", 1)
     with pytest.raises(IsyaratError, match="int8 strays"):
         export_checkpoint(source, tmp_path / "out", precision="int8")
     assert export_checkpoint(source, tmp_path / "out").precision == "float32"

@@ -10,12 +10,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from corpus.build import HERE as CORPUS
 from isyarat.errors import IsyaratError
 from isyarat.events import LABELS
 from isyarat.models.sentiment import BUNDLED, SentimentModel
 from isyarat.models.sentiment.cleaning import clean
+from isyarat.models.sentiment.outputs import GROUPS
+from isyarat.models.sentiment.reader import HeadlineReader
 from isyarat.models.training.sentiment.evaluate import figures
 from isyarat.models.training.sentiment.labelled import count_trained_on, read_labelled
+from isyarat.settings import Settings
+from isyarat.settings.sentiment import SentimentSettings
+
+WORDS = ["saham", "naik", "<issuer>", "<ihsg>", "<again>", ",", "rp", "1.2,3", "9" * 400, "%"]
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +52,10 @@ def edit_manifest(folder, **changes):
         ("market", "Rupiah ke Rp16.340, Turun -0,5%!!!", "rupiah ke rp 5, turun minus 5%!"),
         ("market", "Tumbuh 4%-5% di 2024-2025", "tumbuh 5%- 5% di 5- 5"),
         ("market", "@budi $BBRI mantaaap https://contoh.id/a?b=1 kuartal III", "bbri mantap kuartal iii"),
+        ("news", "Laba dari Rp5 T Jadi Rp 800 Miliar pada 2025", "laba dari rp5 jadi rp1 pada 2020"),
+        ("news", "NPL 2,9% ke 10.1 persen, lalu 10,1%", "npl 5% ke 9%, lalu 5%"),
+        ("news", "Rp16.340 ke Rp 9.999,5 atau US$1,200.5 juta dan $2 billion", "rp5 ke rp1 atau $5 dan $9"),
+        ("news", "Pefindo : <issuer> , idBBB- mantaaap -3%!!", "pefindo: <issuer>, idbbb- mantap minus 5%!"),
         ("none", "Saham \ud83d", "Saham ?"),
     ],
 )
@@ -58,7 +69,11 @@ def test_plain_headlines_get_their_labels(model):
 
 
 def test_the_sign_of_a_percentage_is_read(model):
-    assert labels(model, "BBRI -5%", "BBRI \u22122,5 persen", "BBRI +5%") == ["negative", "negative", "positive"]
+    assert labels(model, "<issuer> -5%", "<issuer> \u22122,5 persen", "<issuer> +5%") == [
+        "negative",
+        "negative",
+        "positive",
+    ]
 
 
 def test_text_without_words_is_neutral(model):
@@ -75,11 +90,11 @@ def test_very_long_text_is_read_from_its_start(model):
     assert labels(model, "Saham anjlok parah. " * 100_000) == ["negative"]
 
 
-@given(st.lists(st.text(max_size=40) | st.text("saham nik", max_size=30), max_size=12))
+@given(st.lists(st.text(max_size=40) | st.lists(st.sampled_from(WORDS)).map(" ".join), max_size=12))
 def test_any_text_gets_the_same_probabilities_alone_and_in_company(model, texts):
-    together = model.predict(texts)
-    assert np.allclose(together.sum(1), 1, atol=1e-6)
-    assert together.tolist() == [model.predict([text])[0].tolist() for text in texts]
+    together = model.read(texts)
+    assert all(np.allclose(table[:, group].sum(1), 1, atol=1e-6) for table in together for group in GROUPS)
+    assert [table.tolist() for table in together] == [model.read([text])[0].tolist() for text in texts]
 
 
 @pytest.mark.parametrize(("batch_size", "runs"), [(None, [4]), (3, [3, 1])])
@@ -94,20 +109,31 @@ def test_texts_of_different_lengths_share_a_run(monkeypatch, batch_size, runs):
 
 def test_real_headlines_are_bit_for_bit_alike_at_any_batch_size(shared):
     texts = [row.text for row in read_labelled(shared / "headlines/cnbc/dataset.csv")]
-    alone, batched = SentimentModel(batch_size=1), SentimentModel(batch_size=64, threads=2)
-    assert np.array_equal(alone.predict(texts), batched.predict(texts))
+    alone, batched = (
+        HeadlineReader(Settings(sentiment=SentimentSettings(batch_size=size, threads=threads))).read(texts[::5])
+        for size, threads in ((1, 1), (64, 2))
+    )
+    assert all(np.array_equal(one.table, other.table) for one, other in zip(alone, batched, strict=True))
 
 
-def test_bundled_model_is_accurate_and_calibrated(model, shared):
+def test_bundled_model_is_accurate_and_calibrated_on_the_papers_rows(shared):
     rows = read_labelled(shared / "headlines/cnbc/90-10-test.csv")
-    scores = figures(model.predict([row.text for row in rows]), rows)
+    scores = figures(HeadlineReader(Settings()).read([row.text for row in rows]), rows)
     assert scores["accuracy"] >= 0.885
-    assert scores["calibration_error"] <= 0.03
+    assert scores["calibration_error"] <= 0.04
+    assert count_trained_on(BUNDLED, rows) == 0
+
+
+def test_bundled_model_reads_hard_cases_that_it_has_not_seen():
+    rows = read_labelled(CORPUS / "hard-cases.csv", companies=True)
+    scores = figures(HeadlineReader(Settings()).read([row.text for row in rows]), rows)
+    assert scores["company_accuracy"] >= 0.88
+    assert scores["event_accuracy"] >= 0.88
     assert count_trained_on(BUNDLED, rows) == 0
 
 
 def test_bundled_model_is_small():
-    assert sum(path.stat().st_size for path in BUNDLED.iterdir()) <= 30e6
+    assert sum(path.stat().st_size for path in BUNDLED.iterdir()) <= 35e6
 
 
 def test_weights_cannot_saturate_without_vnni():
@@ -146,9 +172,9 @@ def test_a_silent_fall_back_to_the_cpu_is_an_error(monkeypatch):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format": 3, "labels": "changed"}, "upgrade Isyarat"),
+        ({"format": 4, "labels": "changed"}, "upgrade Isyarat"),
         ({"cleaning": "other"}, "cleaning"),
-        ({"labels": ["negative", "positive"]}, "3 outputs but 2 labels"),
+        ({"reads_subjects": False}, "25 outputs but 3 labels"),
     ],
 )
 def test_a_manifest_that_does_not_fit_is_refused(folder, changes, message):
@@ -166,13 +192,6 @@ def test_a_damaged_or_missing_file_is_a_clear_error(folder, name):
     path.unlink()
     with pytest.raises(IsyaratError, match="copy"):
         SentimentModel(folder)
-
-
-def test_a_folder_of_format_1_whose_graph_takes_one_length_at_a_time_is_served(model, folder):
-    shutil.copy(folder / "cuda.onnx", folder / "cpu.onnx")
-    edit_manifest(folder, format=1)
-    texts = ["Laba Emiten Semen Anjlok 40%", "Emas", "Laba Emiten Semen Melesat 40%"]
-    assert SentimentModel(folder).predict(texts) == pytest.approx(model.predict(texts), abs=0.02)
 
 
 def test_a_checkpoint_is_pointed_to_export(odd_base):

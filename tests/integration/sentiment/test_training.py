@@ -1,23 +1,28 @@
 import csv
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 from isyarat.errors import IsyaratError
 from isyarat.models.sentiment import SentimentModel
 from isyarat.models.training.sentiment import loop, sweep
 from isyarat.models.training.sentiment.augment import Augmenter
-from isyarat.models.training.sentiment.finetune import examples
+from isyarat.models.training.sentiment.finetune import tokenised
 from isyarat.models.training.sentiment.labelled import Row, identity, read_labelled
 from isyarat.models.training.sentiment.pretrained import load_base
 from isyarat.models.training.sentiment.recipe import Schedule
 from isyarat.models.training.sentiment.splits import make_split, near_copy_test
 from isyarat.models.training.sentiment.student import make_student
+from isyarat.models.training.sentiment.task import Example, Task
 from isyarat.models.training.sentiment.teachers import fit_weights
 
+TONE = Task("paper")
 QUICK = Schedule(learning_rate=5e-3, epochs=2)
 
 
@@ -27,7 +32,9 @@ def fit(odd_base, labelled):
 
     def call(folder, schedule=QUICK, on_step=lambda done, total: None):
         model, tokenizer = load_base(str(odd_base), schedule.seed)
-        train, development = (examples(model, tokenizer, rows, "paper") for rows in (split.train, split.development))
+        train, development = (
+            tokenised(model, tokenizer, TONE.examples(rows), TONE) for rows in (split.train, split.development)
+        )
         return loop.fit(model, train, development, schedule, folder, on_step), model.state_dict()
 
     return call
@@ -72,7 +79,7 @@ def test_training_stops_when_patience_runs_out_and_keeps_the_best_epoch(fit, tmp
 
     def worsening(model, tokens):
         seen.append(model.classifier.weight.detach().clone())
-        return np.tile(np.float32([len(seen), 0, 0]), (len(tokens), 1))
+        return [np.float32([[len(seen), 0, 0]])] * len(tokens)
 
     monkeypatch.setattr(loop, "predict_logits", worsening)
     history, weights = fit(tmp_path, replace(QUICK, epochs=20))
@@ -102,7 +109,7 @@ def test_too_few_rows_of_a_label_is_a_clear_error(rows):
 
 
 def test_near_copies_are_found():
-    is_near_copy = near_copy_test([Row("Laba Bank Daerah Naik 12% pada Kuartal Pertama", 2)])
+    is_near_copy = near_copy_test(["Laba Bank Daerah Naik 12% pada Kuartal Pertama"])
     assert is_near_copy("laba bank daerah naik 15 persen pada kuartal pertama")
     assert not is_near_copy("Laba Bank Swasta Turun")
 
@@ -127,8 +134,8 @@ def test_a_student_learns_from_its_teacher_and_sees_no_held_out_row(
 ):
     from isyarat.models.training.sentiment import distil
 
-    taught, tokenise = [], distil.tokenise
-    monkeypatch.setattr(distil, "tokenise", lambda *args: taught.extend(args[2]) or tokenise(*args))
+    parts = []
+    monkeypatch.setattr(distil, "tokenised", lambda *args: parts.append(args[2]) or tokenised(*args))
     status, output, errors = run(
         *f"distil {labelled} --teacher {trained} --unlabelled {labelled} --base {odd_base} --out {tmp_path}/s".split(),
         *["--layers", 1, "--augment", 2, "--learning-rate", 5e-3, "--epochs", 5],
@@ -136,6 +143,7 @@ def test_a_student_learns_from_its_teacher_and_sees_no_held_out_row(
     assert status == 0, errors
     assert json.loads(output.splitlines()[-1])["accuracy"] >= 0.9
     split = make_split(read_labelled(labelled), None, 0.1)
+    taught = [example.text for example in parts[0]]
     assert len(taught) > 2 * len(split.train)
     assert not {identity(text) for text in taught} & {identity(row.text) for row in (*split.test, *split.development)}
 
@@ -157,14 +165,32 @@ def test_a_base_that_saw_the_test_rows_is_refused(run, labelled, trained):
     assert "rows held out here" in errors
 
 
-def test_restating_swaps_tickers_and_direction_words_but_not_ordinary_words():
-    augmenter = Augmenter(["bumi naik"], [], ["BUMI", "ANTM"], seed=0)
-    of_issuer, of_earth = (
-        {word for _ in range(200) for word in augmenter.restate("bumi naik", written).split()}
-        for written in ("BUMI Naik", "Bumi Naik")
+def test_restating_keeps_the_direction_and_joining_keeps_each_issuers_answer():
+    augmenter = Augmenter(["saham naik"], [], seed=0)
+    up, down = (
+        Example("<issuer> Naik", np.float32([[0, 0, 1]] * 2)),
+        Example("<issuer> Turun", np.float32([[1, 0, 0]] * 2)),
     )
-    assert {"antm", "melesat"} <= of_issuer
-    assert not {"antm", "turun"} & of_earth
+    words = {word for each in augmenter.restate([up] * 200) for word in each.text.split()}
+    assert "melesat" in words
+    assert "turun" not in words
+    joined = augmenter.join([up, down], 20)
+    assert len(joined) == 20
+    for text, target in joined:
+        assert target.tolist() == [[0, 0, 0], *([w == "Turun", 0, w == "Naik"] for w in re.findall("Naik|Turun", text))]
+
+
+def test_given_development_rows_leave_training(labelled):
+    rows = read_labelled(labelled)
+    split = make_split(rows, rows[:40], 0.1, development=rows[30:60])
+    assert (split.development, split.train) == (rows[40:60], rows[60:])
+
+
+@given(st.lists(st.sets(st.sampled_from("abcdefghijkl"), min_size=1), min_size=2, max_size=6))
+def test_the_search_for_near_copies_misses_none(texts):
+    words, *held = texts
+    expected = any(len(words & other) >= 0.7 * len(words | other) for other in held)
+    assert near_copy_test(map(" ".join, held))(" ".join(words)) == expected
 
 
 def test_the_blend_ignores_a_teacher_that_guesses():

@@ -3,20 +3,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import companies as benchmark
-from isyarat.models.companies import Linker, Title, lexicon, load_companies, passages
+from isyarat.models.companies import Linker, Title, lexicon, load_companies
 from isyarat.settings import Settings
 
 COMPANIES = load_companies(Settings())
 LINKER = Linker(COMPANIES)
 
 
-def read(text):
-    title = Title(text)
-    return passages(title, LINKER.link(title))
-
-
 def tickers(text):
-    return " ".join(passage.ticker for passage in read(text))
+    return " ".join(dict.fromkeys(link.ticker for link in LINKER.link(Title(text))))
 
 
 @pytest.mark.parametrize(
@@ -117,54 +112,6 @@ def test_headlines_in_capitals(title, expected):
     assert tickers(title) == expected
 
 
-@pytest.mark.parametrize(
-    ("title", "expected"),
-    [
-        ("BBRI Melesat, GOTO Malah Ambruk", ["BBRI Melesat", "GOTO Malah Ambruk"]),
-        ("BBRI Naik 2,5% Saat GOTO Turun 1,5%", ["BBRI Naik 2,5%", "GOTO Turun 1,5%"]),
-        ("BBRI Naik dan GOTO Turun", ["BBRI Naik", "GOTO Turun"]),
-        ("BBRI Naik GOTO Turun", ["BBRI Naik", "GOTO Turun"]),
-        ("Asing Borong BBRI, GOTO Ambruk", ["Asing Borong BBRI", "GOTO Ambruk"]),
-        ("Asing Borong BBRI dan Lepas GOTO", ["Asing Borong BBRI", "Lepas GOTO"]),
-        ("IHSG Loyo, tapi BCA dan BRI Kuat", ["IHSG Loyo", "BCA dan BRI Kuat", "BCA dan BRI Kuat"]),
-        ("Harga Batu Bara Anjlok, ADRO Tetap Melesat", ["ADRO Tetap Melesat"]),
-        ("ADRO Melesat Meski Harga Batu Bara Anjlok", ["ADRO Melesat"]),
-    ],
-)
-def test_each_subject_gets_its_own_clause(title, expected):
-    assert [passage.text for passage in read(title)] == expected
-
-
-@pytest.mark.parametrize(
-    "title",
-    [
-        "BBRI, BMRI, dan BBCA Kompak Melesat",
-        "BBRI, BMRI Kompak Melesat",
-        "BRI Gandeng Telkom",
-        "Saham Paling Anjlok: BBRI, GOTO",
-        "Laba BCA (BBCA) Naik, Ini Sebabnya",
-        "Bos JSMR dan Dirut WSBP Diperiksa",
-    ],
-)
-def test_subjects_of_one_statement_share_the_title(title):
-    assert {passage.text for passage in read(title)} == {title}
-
-
-@pytest.mark.parametrize(
-    ("title", "expected"),
-    [
-        ("Laba BCA (BBCA) Naik", [1.0]),
-        ("BBRI Melesat, GOTO Ambruk", [1.0, 0.8]),
-        ("BBRI, BMRI, BBNI dan BBCA Naik", [0.5] * 4),
-        ("Harga Emas Antam Turun Tipis", [0.2]),
-        ("Penjualan Emas Antam Turun Tipis", [1.0]),
-        ("Ekonom BCA: Rupiah Bisa Menguat", [0.2, 1.0]),
-    ],
-)
-def test_relevance(title, expected):
-    assert [passage.relevance for passage in read(title)] == expected
-
-
 def spans(text):
     title = Title(text)
     return [(link.ticker, title.span(link.start, link.end), link.subsidiary) for link in LINKER.link(title)]
@@ -234,14 +181,6 @@ def test_the_lists_of_doubtful_tickers_hold_only_tickers_and_do_not_overlap():
 
 
 PIECES = ["BBRI", "BUMI", "Bank", "Mandiri", "IHSG", "Timah", "(TINS)", "dan", "tapi", "di", "tengah", "Naik", "Turun"]
-
-
-@given(st.lists(st.sampled_from([*PIECES, " ", " ", " ", ", ", " & ", "-", ": ", "İ", "²"]) | st.text(max_size=2)))
-def test_any_text_gives_sane_passages(pieces):
-    for text in ("".join(pieces), " ".join(pieces)):
-        found = read(text)
-        assert len({passage.ticker for passage in found}) == len(found)
-        assert all(passage.text.strip() and 0 < passage.relevance <= 1 for passage in found)
 
 
 MORE = ["PT", "Tbk", "(Persero)", "Telkomsel", "Widodo", "Makmur", "(WMUU)", "Emiten", "Ini", "Grup", ",", "-"]

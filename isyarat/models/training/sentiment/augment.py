@@ -1,4 +1,4 @@
-"""Made-up texts for a student to learn from. All take and give text that the `market` rule has cleaned."""
+"""Made-up texts for a student to learn from."""
 
 import re
 import tomllib
@@ -8,24 +8,26 @@ from itertools import pairwise
 from pathlib import Path
 from random import Random
 
+import numpy as np
+
 from isyarat.events import LABELS
-from isyarat.models.sentiment.cleaning import market
-from isyarat.models.training.sentiment.labelled import Row
+from isyarat.models.sentiment.marking import ISSUER
+from isyarat.models.training.sentiment.labelled import Row, Subject
+from isyarat.models.training.sentiment.task import Example
 
 _PHRASES = tomllib.loads(Path(__file__).with_name("phrases.toml").read_text(encoding="utf-8"))
 _PAIRS = [(pair["up"].split(), pair["down"].split()) for pair in _PHRASES["swaps"]]
 _ALIKE = {word: words for pair in _PAIRS for words in pair for word in words}
 _OPPOSITE = {word: other for up, down in _PAIRS for words, other in ((up, down), (down, up)) for word in words}
 _WORD = re.compile(r"[\w-]+")
+_SHORT = 9
 _CLAUSE_END = re.compile(r"(?<=[,!?]) ")
 
 
 class Augmenter:
-    def __init__(self, labelled: Sequence[str], unlabelled: Sequence[str], tickers: Sequence[str], seed: int) -> None:
+    def __init__(self, labelled: Sequence[str], unlabelled: Sequence[str], seed: int) -> None:
         self._random = Random(seed)
         self._labelled, self._unlabelled = labelled, unlabelled or labelled
-        self._tickers = sorted(ticker.lower() for ticker in tickers)
-        self._swappable = dict.fromkeys(self._tickers, self._tickers)
         # The labelled headlines are the nearest to what will be served, so they count three times.
         self._after: dict[str, list[str]] = defaultdict(list)
         self._between: dict[tuple[str, str], list[str]] = defaultdict(list)
@@ -35,12 +37,27 @@ class Augmenter:
                 self._after[before].append(word)
                 self._between[before, following].append(word)
 
-    def restate(self, text: str, written: str) -> str:
-        """The same news of another issuer, in other words for its direction. `written` has the original capitals."""
-        # Many tickers are also words, so only one that was written in capitals is swapped.
-        named = set() if written.isupper() else {word.lower() for word in re.findall(r"\b[A-Z]{4}\b", written)}
-        swaps = _ALIKE | {word: self._tickers for word in named if word in self._swappable}
-        return self._swap(text, swaps)
+    def restate(self, examples: Sequence[Example]) -> list[Example]:
+        """The same news in other words for its direction, for each text that has such a word."""
+        pairs = ((self._swap(each.text, _ALIKE), each) for each in examples)
+        return [Example(text, each.target) for text, each in pairs if text != each.text]
+
+    def join(self, examples: Sequence[Example], count: int) -> list[Example]:
+        """Two short headlines as one, in which each issuer keeps its own answer. The tone is left unknown."""
+        short = [
+            each
+            for each in examples
+            if len(each.target) == 2
+            and ISSUER in each.text
+            and len(each.text.split()) <= _SHORT
+            and "," not in each.text
+        ]
+        joined = []
+        for _ in range(count if short else 0):
+            first, second = self._random.choices(short, k=2)
+            target = np.vstack([np.zeros_like(first.target[0]), first.target[1], second.target[1]])
+            joined.append(Example(f"{first.text}{self._random.choice(_PHRASES['joints'])} {second.text}", target))
+        return joined
 
     def vary(self, text: str) -> str:
         """A text near this one whose label may well differ, so a teacher must read it."""
@@ -49,23 +66,24 @@ class Augmenter:
         )[0]
         return way(text).strip(", ")
 
-    def posts(self, count: int) -> list[Row]:
-        """Investors' slang, and the bare clauses on which one issuer of a headline is judged."""
+    def posts(self, count: int, tickers: Sequence[str]) -> list[Row]:
+        """Investors' slang, and bare statements of a move."""
         pick, posts = self._random.choice, _PHRASES["posts"]
         rows = []
         for _ in range(count):
-            label, ticker = pick(LABELS), pick(self._tickers)
+            label, ticker = pick(LABELS), pick(tickers)
             subject = pick((ticker, ticker, f"saham {ticker}", f"saham {ticker}", "saham ini", ""))
             if label != "neutral" and self._random.random() < 0.3:
                 move = pick(pick(_PAIRS[:2])[label == "negative"])
-                text = f"{subject or 'ihsg'} {pick(('', '', 'malah', 'kembali', 'masih'))} {move} {pick(('', '5%'))}"
+                text = f"{subject or 'saham'} {pick(('', '', 'malah', 'kembali', 'masih'))} {move} {pick(('', '5%'))}"
             else:
                 text = f"{pick(posts['openings'])} {subject} {pick(posts[label])} {pick(posts['closings'])}"
-            rows.append(Row(market(text), LABELS.index(label)))
+            index = LABELS.index(label)
+            rows.append(Row(" ".join(text.split()), index, off_topic=False, subjects=(Subject(ticker, index),)))
         return rows
 
     def _swap(self, text: str, swaps: dict[str, list[str]]) -> str:
-        return _WORD.sub(lambda word: self._random.choice(swaps.get(word[0], [word[0]])), text)
+        return _WORD.sub(lambda word: self._random.choice(swaps.get(word[0].lower(), [word[0]])), text)
 
     def _reverse(self, text: str) -> str:
         return changed if (changed := self._swap(text, _OPPOSITE)) != text else self._replace_words(text)

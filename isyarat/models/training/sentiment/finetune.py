@@ -7,20 +7,20 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from isyarat.errors import IsyaratError
 from isyarat.events import LABELS
+from isyarat.models.export.sentiment import export, require_vacant
 from isyarat.models.sentiment import SentimentModel
-from isyarat.models.sentiment.cleaning import Cleaning
+from isyarat.models.sentiment.marking import read_positions
 from isyarat.models.training import report
 from isyarat.models.training.sentiment import evaluate
-from isyarat.models.training.sentiment.export import export, require_vacant
-from isyarat.models.training.sentiment.labelled import TRAINED_ON, Row, record_trained_on
+from isyarat.models.training.sentiment.labelled import TRAINED_ON, record_trained_on
 from isyarat.models.training.sentiment.loop import CHECKPOINT, Examples, fit
-from isyarat.models.training.sentiment.pretrained import CLEANING_KEY, load_base, tokenise
+from isyarat.models.training.sentiment.pretrained import CLEANING_KEY, load_base, marker_ids, tokenise
 from isyarat.models.training.sentiment.progress import progress
 from isyarat.models.training.sentiment.recipe import Schedule
 from isyarat.models.training.sentiment.splits import Split, jaccard
+from isyarat.models.training.sentiment.task import Example, Task
 from isyarat.models.training.sentiment.teachers import require_unseen
 
 log = logging.getLogger(__name__)
@@ -29,26 +29,30 @@ REPORT = "report.json"
 PYTORCH = "pytorch"
 
 
-def train(split: Split, base: str, cleaning: Cleaning, schedule: Schedule, out: Path) -> dict[str, Any]:
+def train(split: Split, base: str, task: Task, schedule: Schedule, out: Path) -> dict[str, Any]:
     require_vacant(out)
-    model, tokenizer, history = fine_tune(split, base, cleaning, schedule, out)
-    return publish(model, tokenizer, split, cleaning, history, out, {"base": base, **asdict(schedule)})
+    model, tokenizer, history = fine_tune(split, base, task, schedule, out)
+    return publish(model, tokenizer, split, task, history, out, {"base": base, **asdict(schedule)})
 
 
 def fine_tune(
-    split: Split, base: str, cleaning: Cleaning, schedule: Schedule, out: Path
+    split: Split, base: str, task: Task, schedule: Schedule, out: Path
 ) -> tuple[Any, Any, list[dict[str, float]]]:
-    model, tokenizer = load_unseen_base(base, split, schedule.seed)
+    model, tokenizer = load_unseen_base(base, split, task, schedule.seed)
     log.info("%s", ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in describe(split, tokenizer).items()))
-    training, development = (examples(model, tokenizer, rows, cleaning) for rows in (split.train, split.development))
+    training, development = (
+        tokenised(model, tokenizer, task.examples(rows), task) for rows in (split.train, split.development)
+    )
     with progress("training") as advance:
         return model, tokenizer, fit(model, training, development, schedule, out, advance)
 
 
-def load_unseen_base(base: str, split: Split, seed: int) -> tuple[Any, Any]:
+def load_unseen_base(base: str, split: Split, task: Task, seed: int) -> tuple[Any, Any]:
     if earlier := _earlier_model(base):
         require_unseen(earlier, split)
-    return load_base(base, seed)
+    if task.linker and not any(example.target[1:].any() for example in map(task.example, split.train)):
+        raise IsyaratError("no training row labels a company that its headline names; add the column `companies`")
+    return load_base(base, seed, companies=bool(task.linker))
 
 
 def _earlier_model(base: str) -> Path | None:
@@ -57,9 +61,11 @@ def _earlier_model(base: str) -> Path | None:
     return checkpoint.parent if checkpoint.is_dir() and (checkpoint.parent / TRAINED_ON).exists() else None
 
 
-def examples(model: Any, tokenizer: Any, rows: Sequence[Row], cleaning: Cleaning) -> Examples:
-    targets = np.eye(len(LABELS), dtype=np.float32)[[row.label for row in rows]]
-    return Examples(tokenise(model, tokenizer, [row.text for row in rows], cleaning), targets)
+def tokenised(model: Any, tokenizer: Any, examples: Sequence[Example], task: Task) -> Examples:
+    tokens, markers = tokenise(model, tokenizer, [each.text for each in examples], task.cleaning), marker_ids(model)
+    # A long text loses its last subjects with its last tokens.
+    targets = [each.target[: len(read_positions(ids, markers))] for each, ids in zip(examples, tokens, strict=True)]
+    return Examples(tokens, targets)
 
 
 def describe(split: Split, tokenizer: Any) -> dict[str, float]:
@@ -79,20 +85,20 @@ def publish(
     model: Any,
     tokenizer: Any,
     split: Split,
-    cleaning: Cleaning,
+    task: Task,
     history: list[dict[str, float]],
     out: Path,
     recipe: dict[str, Any],
 ) -> dict[str, Any]:
     """Export the model, and score what will be served. Only here are the test rows' labels read."""
-    setattr(model.config, CLEANING_KEY, cleaning)
+    setattr(model.config, CLEANING_KEY, task.cleaning)
     model.save_pretrained(out / PYTORCH)
     tokenizer.save_pretrained(out / PYTORCH)
     record_trained_on(out, split.train, _earlier_model(recipe["base"]))
-    export(model, tokenizer, out, labels=LABELS, cleaning=cleaning, calibration=split.development)
+    export(model, tokenizer, out, labels=LABELS, cleaning=task.cleaning, calibration=task.examples(split.development))
 
     served = SentimentModel(out)
-    development, test = (served.predict([row.text for row in rows]) for rows in (split.development, split.test))
+    development, test = (task.answers(served, rows) for rows in (split.development, split.test))
     result = {
         "model": served.name,
         "recipe": recipe,

@@ -6,16 +6,20 @@ import math
 import re
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch.nn.functional import cross_entropy
 
 from isyarat.errors import IsyaratError
+from isyarat.models.sentiment.marking import read_positions
+from isyarat.models.sentiment.outputs import EVENT, GROUPS, LABEL, Table, split_rows
+from isyarat.models.training.sentiment.pretrained import marker_ids
 from isyarat.models.training.sentiment.recipe import Schedule
 
 log = logging.getLogger(__name__)
@@ -26,12 +30,13 @@ CHECKPOINT = "checkpoint.pt"
 CHECKPOINT_SECONDS = 300
 WARM_UP_SHARE = 0.06
 BATCHES_SORTED_TOGETHER = 40
+PREDICTED_TOGETHER = 32
 
 
 @dataclass(frozen=True)
 class Examples:
     tokens: Sequence[Sequence[int]]
-    targets: NDArray[np.float32]  # a distribution over the labels for each text
+    targets: Sequence[Table]  # in the rows of `SentimentModel.read`; a group of zeros is not known
 
 
 def fit(
@@ -56,6 +61,7 @@ def fit(
 
     while state["step"] < total and len(state["history"]) - state["best_epoch"] < schedule.patience:
         epoch, done = divmod(state["step"], per_epoch)
+        model.train(schedule.dropout)
         for rows in _batches(train.tokens, schedule, epoch)[done:]:
             # Seeding each step makes a resumed run equal to an unbroken one.
             torch.manual_seed(schedule.seed * 1_000_003 + state["step"])
@@ -85,41 +91,62 @@ def best_epoch(history: Sequence[dict[str, float]], judged_by: Measure = "accura
     return merits.index(max(merits)) + 1
 
 
-def predict_logits(model: Any, tokens: Sequence[Sequence[int]], batch_size: int = 64) -> NDArray[np.float32]:
+def predict_logits(model: Any, tokens: Sequence[Sequence[int]], *, exact: bool = False) -> list[Table]:
+    """In the rows of `SentimentModel.read`. `exact` keeps to float32."""
     model.eval()
-    logits = np.empty((len(tokens), model.config.num_labels), np.float32)
     order = np.argsort([len(ids) for ids in tokens], kind="stable")
-    with torch.no_grad(), _mixed_precision(model):
-        for start in range(0, len(order), batch_size):
-            rows = order[start : start + batch_size]
-            logits[rows] = model(**padded(model, [tokens[i] for i in rows])).logits.float().cpu().numpy()
-    return logits
+    tables: list[Table] = []
+    with torch.no_grad(), nullcontext() if exact else _mixed_precision(model):
+        for rows in np.split(order, range(PREDICTED_TOGETHER, len(order), PREDICTED_TOGETHER)):
+            logits, sizes = _forward(model, [tokens[i] for i in rows])
+            tables += split_rows(logits.cpu().numpy(), sizes)
+    return [tables[place] for place in np.argsort(order)]
 
 
-def padded(model: Any, tokens: Sequence[Sequence[int]]) -> dict[str, torch.Tensor]:
+def _forward(model: Any, tokens: Sequence[Sequence[int]]) -> tuple[torch.Tensor, list[int]]:
+    """The logits of each text and its marked subjects, and how many rows each text has."""
     lengths = np.array([len(ids) for ids in tokens])
     mask = np.arange(lengths.max()) < lengths[:, None]
     ids = np.full(mask.shape, model.config.pad_token_id or 0, np.int64)
     ids[mask] = np.concatenate(tokens)
-    return {
-        "input_ids": torch.from_numpy(ids).to(model.device),
-        "attention_mask": torch.from_numpy(mask).long().to(model.device),
-    }
+    logits = model(
+        input_ids=torch.from_numpy(ids).to(model.device), attention_mask=torch.from_numpy(mask).long().to(model.device)
+    ).logits.float()
+    markers = marker_ids(model)
+    reads = [read_positions(text, markers) for text in tokens]
+    if markers:
+        logits = logits[[text for text, row in enumerate(reads) for _ in row], list(chain.from_iterable(reads))]
+    return logits, [len(row) for row in reads]
+
+
+def _loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    """The cross-entropy of every group that is known, summed."""
+    return -(targets * torch.cat([logits[:, group].log_softmax(1) for group in GROUPS], 1)).sum()
+
+
+def _right(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    """Whether each row whose answer is known has it."""
+    return (logits.argmax(1) == targets.argmax(1))[targets.any(1)].float()
+
+
+def _stacked(tables: Sequence[Table]) -> tuple[torch.Tensor, torch.Tensor]:
+    """The tables as one, and which of its rows are whole texts'."""
+    whole = np.concatenate([np.arange(len(table)) == 0 for table in tables])
+    return torch.from_numpy(np.concatenate(tables)), torch.from_numpy(whole)
 
 
 def _step(model: Any, optimiser: torch.optim.Optimizer, train: Examples, rows: NDArray[np.intp]) -> tuple[float, int]:
-    model.train()
-    targets = torch.from_numpy(train.targets[rows]).to(model.device)
+    targets, whole = (each.to(model.device) for each in _stacked([train.targets[i] for i in rows]))
     with _mixed_precision(model):
-        logits = model(**padded(model, [train.tokens[i] for i in rows])).logits.float()
-    loss = cross_entropy(logits, targets)
+        logits, _ = _forward(model, [train.tokens[i] for i in rows])
+    loss = _loss(logits, targets)
     if not loss.isfinite():
         raise IsyaratError("training diverged (the loss is not a number); use a lower --learning-rate")
-    loss.backward()  # type: ignore[no-untyped-call]
+    (loss / len(rows)).backward()  # type: ignore[no-untyped-call]
     torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
     optimiser.step()
     optimiser.zero_grad()
-    return loss.item() * len(rows), int((logits.argmax(1) == targets.argmax(1)).sum())
+    return loss.item(), int(_right(logits[whole, LABEL], targets[whole, LABEL]).sum())
 
 
 def _close_epoch(
@@ -130,14 +157,17 @@ def _close_epoch(
     development: Examples,
     judged_by: Measure,
 ) -> None:
-    logits = torch.from_numpy(predict_logits(model, development.tokens))
-    targets = torch.from_numpy(development.targets)
+    logits, whole = _stacked(predict_logits(model, development.tokens))
+    targets, _ = _stacked(development.targets)
     figures = {
         "train_loss": state["loss"] / seen,
         "train_accuracy": state["right"] / seen,
-        "development_loss": cross_entropy(logits, targets).item(),
-        "development_accuracy": (logits.argmax(1) == targets.argmax(1)).float().mean().item(),
+        "development_loss": _loss(logits, targets).item() / len(development.tokens),
+        "development_accuracy": _right(logits[whole, LABEL], targets[whole, LABEL]).mean().item(),
     }
+    for name, group in (("company", LABEL), ("event", EVENT)):
+        if (known := targets[~whole, group]).any():
+            figures[f"development_{name}_accuracy"] = _right(logits[~whole, group], known).mean().item()
     history = [*state["history"], figures]
     if best_epoch(history, judged_by) == len(history):
         state.update(best_epoch=len(history), best={name: w.detach().cpu().clone() for name, w in trained.items()})
@@ -192,7 +222,7 @@ def _mixed_precision(model: Any) -> torch.autocast:
 
 def _fingerprint(model: Any, train: Examples, schedule: Schedule) -> str:
     described = repr((model.name_or_path, model.num_parameters(), schedule, train.tokens))
-    return hashlib.sha256(described.encode() + train.targets.tobytes()).hexdigest()
+    return hashlib.sha256(described.encode() + np.concatenate(train.targets).tobytes()).hexdigest()
 
 
 def _resume(path: Path, run: str, model: Any, optimiser: torch.optim.Optimizer) -> dict[str, Any]:

@@ -18,16 +18,17 @@ class Schedule:
     layer_decay: float = 1.0
     freeze: int | None = None
     seed: int = 0
+    dropout: bool = True
 
 
 @dataclass(frozen=True)
 class Student:
-    """The defaults made the bundled model's first round. `augment` counts the texts made up for each training row."""
+    """The defaults are the bundled model's size. `augment` counts the texts made up for each training row."""
 
     base: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-    layers: int = 6
+    layers: int = 8
     vocabulary: int = 32_000
     augment: int = 8
 
 
-STUDENT_SCHEDULE = Schedule(learning_rate=2e-4, epochs=3, batch_size=64)
+STUDENT_SCHEDULE = Schedule(learning_rate=2e-4, epochs=3, batch_size=64, dropout=False)

@@ -1,7 +1,7 @@
 """Training, development and test rows, with no headline on both sides of a line."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -26,9 +26,12 @@ class Split:
     repeats: list[Row]  # of test headlines, and so left out
 
 
-def make_split(rows: Sequence[Row], test: Sequence[Row] | None, test_share: float) -> Split:
+def make_split(
+    rows: Sequence[Row], test: Sequence[Row] | None, test_share: float, development: Sequence[Row] = ()
+) -> Split:
     """Use the given test rows, or else draw them as the paper does."""
-    split = carve(rows, test) if test else carve(*best_jaccard_split(rows, test_share))
+    rows, test = (rows, test) if test else best_jaccard_split(rows, test_share)
+    split = carve(rows, test, development)
     if missing := [label for i, label in enumerate(LABELS) if all(row.label != i for row in split.train)]:
         raise IsyaratError(
             f"no {missing[0]} rows are left to train on after test and development rows are set aside "
@@ -60,34 +63,40 @@ def best_jaccard_split(rows: Sequence[Row], test_share: float) -> tuple[list[Row
     return max(candidates, key=lambda pair: jaccard(*pair))
 
 
-def carve(rows: Sequence[Row], test: Sequence[Row]) -> Split:
-    """Drop the rows that repeat a test headline, and set development rows aside.
+def carve(rows: Sequence[Row], test: Sequence[Row], development: Sequence[Row] = ()) -> Split:
+    """Drop the rows that repeat a test headline, and set development rows aside unless they are given.
 
     The choice rests on a hash of the text, not on a seed or the row order, so every teacher and their student hold
     out the same rows.
     """
     tested = {identity(row.text) for row in test}
-    kept = [(name, row) for row in rows if (name := identity(row.text)) not in tested]
-    held: set[str] = set()
-    for label in range(len(LABELS)):
+    kept, given = (
+        [(name, row) for row in part if (name := identity(row.text)) not in tested] for part in (rows, development)
+    )
+    if development and not given:
+        raise IsyaratError("every development row repeats a test row; give --development other headlines")
+    held = {name for name, _ in given}
+    for label in range(0 if given else len(LABELS)):
         names = sorted({name for name, row in kept if row.label == label})
         held.update(names[: max(1, round(len(names) * DEVELOPMENT_SHARE))])
     train = [row for name, row in kept if name not in held]
-    development = [row for name, row in kept if name in held]
-    return Split(train, development, list(test), [row for row in rows if identity(row.text) in tested])
+    chosen = [row for name, row in given or kept if name in held]
+    return Split(train, chosen, list(test), [row for row in rows if identity(row.text) in tested])
 
 
-def near_copy_test(held_out: Iterable[Row]) -> Callable[[str], bool]:
-    held = [_words(row.text) for row in held_out]
+def near_copy_test(held_out: Iterable[str]) -> Callable[[str], bool]:
+    held = [_words(text) for text in held_out]
     holders = defaultdict(list)
-    for place, words in enumerate(held):
+    for words in held:
         for word in words:
-            holders[word].append(place)
+            holders[word].append(words)
 
     def is_near_copy(text: str) -> bool:
         words = _words(text)
-        shared = Counter(place for word in words for place in holders.get(word, ()))
-        return any(n >= NEAR_COPY * (len(words) + len(held[place]) - n) for place, n in shared.items())
+        # A near-copy lacks so few of these words that it must hold one of the rarest.
+        rarest = sorted(words, key=lambda word: len(holders.get(word, ())))[: int((1 - NEAR_COPY) * len(words)) + 1]
+        candidates = (other for word in rarest for other in holders.get(word, ()))
+        return any(len(words & other) >= NEAR_COPY * len(words | other) for other in candidates)
 
     return is_near_copy
 

@@ -1,6 +1,7 @@
 """Cutting a pretrained encoder down to a student: fewer layers, and a vocabulary for Indonesian."""
 
 import json
+import re
 import string
 from collections import Counter
 from collections.abc import Sequence
@@ -12,13 +13,15 @@ from tokenizers import Tokenizer
 from transformers import PreTrainedTokenizerFast
 
 from isyarat.errors import IsyaratError
-from isyarat.models.training.sentiment import bert_graph
-from isyarat.models.training.sentiment.pretrained import MAX_TOKENS
+from isyarat.models.export import bert_graph
+from isyarat.models.sentiment.marking import READ_MARKERS
+from isyarat.models.training.sentiment.pretrained import MARKERS_KEY, MAX_TOKENS, marker_ids
 
 # A word this common gets a token of its own: a shallow model is poor at assembling words, and texts get shorter.
-WHOLE_WORD_COUNT = 12
+WHOLE_WORD_COUNT = 4
 # General text counts as this many words of each language, so that the vocabulary reaches past the corpus.
 GENERAL_WORDS = {"id": 2_000_000, "en": 30_000}
+_WORD = re.compile(r"[^\s,:?!]+|[,:?!]")
 _ALPHABET = string.ascii_lowercase + string.digits + string.punctuation
 
 
@@ -41,9 +44,6 @@ def make_student(model: Any, tokenizer: Any, corpus: Sequence[str], layers: int,
     # The lower layers work together as they are; layers picked from all over would have to learn to.
     model.bert.encoder.layer = model.bert.encoder.layer[:layers]
     config.num_hidden_layers = layers
-    # So many texts leave little to overfit, and without this dropout PyTorch can use its fused attention.
-    for layer in model.bert.encoder.layer:
-        layer.attention.self.dropout.p = config.attention_probs_dropout_prob = 0.0
 
     description = json.loads(tokenizer.backend_tokenizer.to_str())
     pieces = _choose_pieces(tokenizer, corpus, vocabulary, "▁" if description["model"]["type"] == "Unigram" else "")
@@ -52,6 +52,8 @@ def make_student(model: Any, tokenizer: Any, corpus: Sequence[str], layers: int,
     model.set_input_embeddings(torch.nn.Embedding.from_pretrained(table, freeze=False))  # type: ignore[no-untyped-call]
     cut = _cut_tokenizer(tokenizer, description, pieces)
     config.vocab_size, config.pad_token_id = len(pieces), cut.pad_token_id
+    if marker_ids(model):
+        setattr(config, MARKERS_KEY, cut.convert_tokens_to_ids(list(READ_MARKERS)))
     return cut
 
 
@@ -59,7 +61,7 @@ def _choose_pieces(tokenizer: Any, corpus: Sequence[str], size: int, word_start:
     """The most used pieces, each with the ids that it stood for in the old vocabulary."""
     backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
     backend.no_padding()
-    seen = Counter(word for text in corpus for word in text.replace(",", " , ").replace("?", " ? ").split())
+    seen = Counter(word for text in corpus for word in _WORD.findall(text))
     uses = {word: float(count) for word, count in seen.items()}
     for language, total in GENERAL_WORDS.items():
         for word in wordfreq.top_n_list(language, 30_000 if language == "id" else 5_000):
@@ -72,7 +74,7 @@ def _choose_pieces(tokenizer: Any, corpus: Sequence[str], size: int, word_start:
     weight: dict[str, float] = {}
     for word, encoding in zip(uses, backend.encode_batch(list(uses), add_special_tokens=False), strict=True):
         found = {piece_of[i]: [i] for i in encoding.ids}
-        if len(encoding.ids) > 1 and seen[word] >= WHOLE_WORD_COUNT and word.isalpha():
+        if len(encoding.ids) > 1 and seen[word] >= WHOLE_WORD_COUNT and (word_start or word.isalpha()):
             found = {word_start + word: encoding.ids} | found
         for piece, ids in found.items():
             sources[piece] = [known[piece]] if piece in known else ids
@@ -80,7 +82,7 @@ def _choose_pieces(tokenizer: Any, corpus: Sequence[str], size: int, word_start:
 
     # With every character kept, a new word is spelled out and never unknown.
     characters = [prefix + character for prefix in ("", "▁", "##") for character in ["", *_ALPHABET]]
-    needed = {piece: [known[piece]] for piece in (*tokenizer.all_special_tokens, *characters) if piece in known}
+    needed = {piece: [known[piece]] for piece in (*tokenizer.get_added_vocab(), *characters) if piece in known}
     ranked = [piece for piece in sorted(weight, key=lambda piece: (-weight[piece], piece)) if piece not in needed]
     return needed | {piece: sources[piece] for piece in ranked[: max(0, size - len(needed))]}
 
@@ -89,7 +91,8 @@ def _cut_tokenizer(tokenizer: Any, description: dict[str, Any], pieces: dict[str
     ids = {piece: i for i, piece in enumerate(pieces)}
     vocabulary = description["model"]
     if vocabulary["type"] == "Unigram":
-        scores = [score for _, score in vocabulary["vocab"]]
+        # Added tokens come after the scored ones, and are never cut.
+        scores = [score for _, score in vocabulary["vocab"]] + [0] * len(description["added_tokens"])
         # A whole word must outscore the pieces that it replaces, and no more, or it would swallow longer words.
         vocabulary["vocab"] = [
             [piece, round(sum(scores[i] for i in old) + 0.01 * (len(old) - 1), 4)] for piece, old in pieces.items()

@@ -11,13 +11,16 @@ from typing import Any
 from isyarat.errors import IsyaratError
 from isyarat.events import LABELS
 from isyarat.models.sentiment.cleaning import Cleaning
+from isyarat.models.sentiment.reader import Reading
 from isyarat.models.training import report
 from isyarat.models.training.sentiment import evaluate
-from isyarat.models.training.sentiment.finetune import describe, examples, fine_tune
+from isyarat.models.training.sentiment.finetune import describe, fine_tune
 from isyarat.models.training.sentiment.labelled import Row
 from isyarat.models.training.sentiment.loop import CHECKPOINT, best_epoch, predict_logits
+from isyarat.models.training.sentiment.pretrained import tokenise
 from isyarat.models.training.sentiment.recipe import Schedule
 from isyarat.models.training.sentiment.splits import Split, make_split
+from isyarat.models.training.sentiment.task import Task
 
 _MEASURES = ("accuracy", "precision", "recall", "f1")
 
@@ -49,14 +52,14 @@ def _run(split: Split, base: str, cleaning: Cleaning, schedule: Schedule, folder
     recipe = {"base": base, "cleaning": cleaning, "data": data, **asdict(schedule)}
     if path.exists():
         result = json.loads(path.read_text())
-        if result["recipe"] != recipe:
+        if asdict(Schedule()) | result["recipe"] != recipe:
             raise IsyaratError(f"{folder} is from a sweep with other data or options; choose another --out")
         return dict(result["figures"])
 
-    model, tokenizer, history = fine_tune(split, base, cleaning, schedule, folder)
-    matrix = evaluate.confusion(
-        predict_logits(model, examples(model, tokenizer, split.test, cleaning).tokens), split.test
-    )
+    task = Task(cleaning)
+    model, tokenizer, history = fine_tune(split, base, task, schedule, folder)
+    tables = predict_logits(model, tokenise(model, tokenizer, [row.text for row in split.test], cleaning))
+    matrix = evaluate.confusion([Reading([], table) for table in tables], split.test)
     scores, epoch = asdict(report.score(matrix)), best_epoch(history)
     described = describe(split, tokenizer)
     figures = {

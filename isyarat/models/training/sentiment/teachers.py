@@ -17,10 +17,13 @@ from isyarat.errors import IsyaratError
 from isyarat.events import LABELS
 from isyarat.models.sentiment import SentimentModel
 from isyarat.models.sentiment.cleaning import market
-from isyarat.models.sentiment.model import to_probabilities
+from isyarat.models.sentiment.marking import Marked
+from isyarat.models.sentiment.outputs import LABEL, Table, split_rows, to_probabilities
+from isyarat.models.sentiment.reader import read_marked
 from isyarat.models.training.sentiment.labelled import count_trained_on
 from isyarat.models.training.sentiment.progress import progress
 from isyarat.models.training.sentiment.splits import Split
+from isyarat.models.training.sentiment.task import Task
 
 log = logging.getLogger(__name__)
 
@@ -41,16 +44,30 @@ def require_unseen(teacher: Path, split: Split) -> None:
 
 
 def blended_logits(
-    teachers: Sequence[SentimentModel], split: Split, texts: Sequence[str], cache: Path
-) -> tuple[NDArray[np.float32], dict[str, Any]]:
-    """The blend's logits for the texts, and a record of the blend."""
+    teachers: Sequence[SentimentModel], split: Split, task: Task, texts: Sequence[str], cache: Path
+) -> tuple[list[Table], dict[str, Any]]:
+    """The blend's logits for the texts, in the rows of `SentimentModel.read`, and a record of the blend.
+
+    All teachers have a say in the tone. The rest is the mean of those that read subjects.
+    """
     held = len(split.development)
     texts = [*(row.text for row in split.development), *texts]
-    opinions = [*(_ask(teacher, texts, cache) for teacher in teachers), _ask_linear_model(split, texts)]
-    logits = np.log(np.maximum(np.stack(opinions), _LEAST_PROBABILITY))
+    marked = [task.mark(text) for text in texts]
+    sizes = np.array([1 + len(each.subjects) for each in marked])
+    whole = np.cumsum(sizes) - sizes
+    tones, readings = [], []
+    for teacher in teachers:
+        if teacher.manifest.reads_subjects:
+            readings.append(_ask(teacher, marked, cache))
+            tones.append(readings[-1][whole, LABEL])
+        else:
+            tones.append(_ask(teacher, [Marked(text, []) for text in texts], cache))
+    logits = _log(np.stack([*tones, _ask_linear_model(split, texts)]))
     truth = np.array([row.label for row in split.development])
     weights = fit_weights(logits[:, :held], truth)
-    blend = np.tensordot(weights, logits, 1).astype(np.float32)
+    tone = np.tensordot(weights, logits, 1)
+    blend = _log(np.stack(readings)).mean(0) if task.linker else np.empty_like(logits[0])
+    blend[whole, LABEL] = tone
 
     names = [*(teacher.name for teacher in teachers), "tf-idf", "blend"]
     record = {
@@ -58,10 +75,10 @@ def blended_logits(
             "weight": round(weight, 3),
             "development_accuracy": round(float((z[:held].argmax(1) == truth).mean()), 4),
         }
-        for name, weight, z in zip(names, [*weights.tolist(), 1.0], [*logits, blend], strict=True)
+        for name, weight, z in zip(names, [*weights.tolist(), 1.0], [*logits, tone], strict=True)
     }
     log.info("teachers: %s", json.dumps(record))
-    return blend[held:], record
+    return split_rows(blend, sizes)[held:], record
 
 
 def fit_weights(logits: NDArray[np.floating[Any]], truth: NDArray[np.intp]) -> NDArray[np.float64]:
@@ -69,14 +86,19 @@ def fit_weights(logits: NDArray[np.floating[Any]], truth: NDArray[np.intp]) -> N
     even = np.full(len(logits), 1 / len(logits))
     weights, targets = even, np.eye(len(LABELS))[truth]
     for _ in range(2_000):
-        errors = to_probabilities(np.tensordot(weights, logits, 1), LABELS, 1) - targets
+        errors = to_probabilities(np.tensordot(weights, logits, 1)) - targets
         # The pull toward even weights matters only where there are few rows to go by.
         slope = ((logits * errors).sum((1, 2)) + 5 * (weights - even)) / (len(truth) + 5)
         weights = np.maximum(weights - 0.05 * slope, 0)
     return weights
 
 
-def _ask(teacher: SentimentModel, texts: Sequence[str], cache: Path) -> NDArray[np.float32]:
+def _log(probabilities: Table) -> Table:
+    logits: Table = np.log(np.maximum(probabilities, _LEAST_PROBABILITY))
+    return logits
+
+
+def _ask(teacher: SentimentModel, texts: Sequence[Marked], cache: Path) -> Table:
     """Answers are kept chunk by chunk, so an interrupted run does not ask again."""
     cache.mkdir(parents=True, exist_ok=True)
     answers = []
@@ -85,7 +107,7 @@ def _ask(teacher: SentimentModel, texts: Sequence[str], cache: Path) -> NDArray[
             chunk = texts[start : start + _CHUNK]
             path = cache / f"{hashlib.sha256(repr((teacher.manifest.digest, chunk)).encode()).hexdigest()[:24]}.npy"
             if not path.exists():
-                np.save(cache / "partial.npy", teacher.predict(chunk))
+                np.save(cache / "partial.npy", np.concatenate([each.table for each in read_marked(teacher, chunk)]))
                 (cache / "partial.npy").replace(path)
                 advance(start + len(chunk), len(texts))
             answers.append(np.load(path))

@@ -9,24 +9,26 @@ from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
-import torch
 from msgspec.structs import replace
-from numpy.typing import NDArray
 
 from isyarat.errors import IsyaratError
 from isyarat.events import Label
+from isyarat.models.export import bert_graph, traced_graph
+from isyarat.models.export.graph import Graph, WeightFile
+from isyarat.models.export.levels import Levels, measure_levels
 from isyarat.models.runtime import Device, open_session
 from isyarat.models.sentiment import SentimentModel
 from isyarat.models.sentiment.cleaning import Cleaning, clean
 from isyarat.models.sentiment.folder import FILES, GRAPHS, TOKENIZER, WEIGHTS, Manifest, Precision, write_manifest
-from isyarat.models.sentiment.model import to_probabilities
-from isyarat.models.training.sentiment import bert_graph, traced_graph
-from isyarat.models.training.sentiment.evaluate import fit_temperature
-from isyarat.models.training.sentiment.graph import Graph, WeightFile
+from isyarat.models.sentiment.marking import read_positions
+from isyarat.models.sentiment.model import graph_inputs
+from isyarat.models.sentiment.outputs import LABEL, Table, to_probabilities
+from isyarat.models.training.sentiment.calibration import calibrated
 from isyarat.models.training.sentiment.labelled import Row, label_named
-from isyarat.models.training.sentiment.levels import Levels, measure_levels
-from isyarat.models.training.sentiment.loop import padded
-from isyarat.models.training.sentiment.pretrained import CLEANING_KEY, load_classifier, max_tokens, tokenise
+from isyarat.models.training.sentiment.loop import predict_logits
+from isyarat.models.training.sentiment.pretrained import CLEANING_KEY, load_classifier, marker_ids, max_tokens, tokenise
+from isyarat.models.training.sentiment.task import Example, Task
+from isyarat.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -37,10 +39,13 @@ EXACT = 2e-3
 ROUNDED = 0.02
 # Fixed scales are quicker than one for each token, and are kept if they move no more than this.
 UNNOTICED = 0.005
+# Of the calibration rows: how many are compared with PyTorch, and how many help to set those scales.
+CHECKED = 400
+MEASURED = 50
 
 _PROBES = (
     "IHSG Ditutup Menguat 1,2%, Saham Bank Jadi Penopang",
-    "Laba Emiten Semen Anjlok 40% pada Kuartal III",
+    "Laba <issuer> Anjlok 40% pada Kuartal III, <ihsg> Tetap Naik",
     "Bursa Umumkan Jadwal Libur Perdagangan Tahun Depan",
     "Rupiah Melemah ke Rp16.450/US$, Investor Asing Kabur?",
     "Produsen Nikel Bagi Dividen Besar-Besaran, Catat Tanggalnya!",
@@ -66,6 +71,7 @@ def export_checkpoint(
     cleaning: Cleaning | None = None,
     precision: Precision | None = None,
     calibration: Sequence[Row] = (),
+    settings: Settings | None = None,
 ) -> Manifest:
     require_vacant(out)
     model, tokenizer = load_classifier(source)
@@ -75,14 +81,15 @@ def export_checkpoint(
     names = [name for _, name in sorted(model.config.id2label.items())]
     if not (recorded or cleaning):
         log.info("texts will reach the model as they are; if it was trained on cleaned text, give --cleaning")
+    task = Task.with_companies(settings or Settings()) if marker_ids(model) else Task(recorded or cleaning or "none")
     return export(
         model,
         tokenizer,
         out,
-        labels=map_labels(names, labels),
-        cleaning=recorded or cleaning or "none",
+        labels=map_labels(names[LABEL] if task.linker else names, labels),
+        cleaning=task.cleaning,
         precision=precision,
-        calibration=calibration,
+        calibration=task.examples(calibration),
     )
 
 
@@ -123,7 +130,7 @@ def export(
     labels: Sequence[Label],
     cleaning: Cleaning,
     precision: Precision | None = None,
-    calibration: Sequence[Row] = (),
+    calibration: Sequence[Example] = (),
     name: str | None = None,
 ) -> Manifest:
     """With no `precision`, int8 is used unless it strays from PyTorch."""
@@ -134,13 +141,14 @@ def export(
         max_tokens=max_tokens(model.config),
         labels=tuple(labels),
         precision="float32",
+        reads_subjects=bool(marker_ids(model)),
     )
     probes = _probes()
-    texts = [*probes, *(row.text for row in calibration[:1000])]
+    texts = [*probes, *(example.text for example in calibration[:CHECKED])]
     tokens = tokenise(model, tokenizer, texts, cleaning)
     cleaned = [clean(text, cleaning) for text in texts]
-    expected = _pytorch_logits(model, tokens)
-    write = _writer(model, tokenizer, tokens[: len(_PROBES)])
+    expected = predict_logits(model, tokens, exact=True)
+    write = _writer(model, tokenizer, tokens[: len(_PROBES)] + tokens[len(probes) :][:MEASURED])
 
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out, prefix=".export-") as temporary:
@@ -162,11 +170,11 @@ def export(
             else:
                 log.warning("that is over %.0f%%, so the model stays in float32", 100 * ROUNDED)
                 write(draft, manifest)
-        _require_cuda_parity(draft, tokens[: len(_PROBES)], expected[: len(_PROBES)], labels)
+        _require_cuda_parity(draft, tokens[: len(_PROBES)], marker_ids(model), expected[: len(_PROBES)], labels)
 
         if calibration:
-            logits = SentimentModel(draft).logits([clean(row.text, cleaning) for row in calibration])
-            manifest = replace(manifest, temperature=fit_temperature(logits, labels, calibration))
+            logits = SentimentModel(draft).logits([clean(example.text, cleaning) for example in calibration])
+            manifest = calibrated(manifest, logits, calibration)
         manifest = replace(manifest, digest=_digest(draft, manifest))
         write_manifest(draft, manifest)
         # The manifest moves last, so a folder that has one is whole.
@@ -204,17 +212,10 @@ def _probes() -> list[str]:
     return [*_PROBES, *copies, " ".join(_PROBES[:5]), " ".join(_PROBES * 2), " ".join(_PROBES[::-1] * 2)]
 
 
-def _pytorch_logits(model: Any, tokens: Sequence[Sequence[int]]) -> NDArray[np.float32]:
-    model.eval()
-    order = np.argsort([len(ids) for ids in tokens])
-    with torch.no_grad():
-        batches = [padded(model, [tokens[i] for i in order[start : start + 8]]) for start in range(0, len(order), 8)]
-        return torch.cat([model(**batch).logits for batch in batches]).numpy()[np.argsort(order)]
-
-
-def _require_parity(folder: Path, cleaned: Sequence[str], expected: NDArray[np.float32]) -> None:
+def _require_parity(folder: Path, cleaned: Sequence[str], expected: Sequence[Table]) -> None:
     for size in BATCH_SIZES:
-        gaps = np.abs(SentimentModel(folder, batch_size=size).logits(cleaned) - expected).max(1)
+        found = SentimentModel(folder, batch_size=size).logits(cleaned)
+        gaps = np.array([np.abs(ours - theirs).max() for ours, theirs in zip(found, expected, strict=True)])
         if gaps.max() > EXACT:
             raise IsyaratError(
                 f"the export does not match PyTorch, so nothing was written: at batch size {size} a logit is off by "
@@ -224,17 +225,23 @@ def _require_parity(folder: Path, cleaned: Sequence[str], expected: NDArray[np.f
 
 
 def _require_cuda_parity(
-    folder: Path, tokens: Sequence[Sequence[int]], expected: NDArray[np.float32], labels: Sequence[Label]
+    folder: Path,
+    tokens: Sequence[Sequence[int]],
+    markers: Sequence[int],
+    expected: Sequence[Table],
+    labels: Sequence[Label],
 ) -> None:
     """The graph for CUDA also runs on a CPU, slowly, so it is checked on any machine."""
     session = open_session(folder / GRAPHS["cuda"])
-    logits = np.concatenate([session.run(None, {"input_ids": np.array([ids], np.int64)})[0] for ids in tokens])
+    wanted = {each.name for each in session.get_inputs()}
+    logits = [session.run(None, graph_inputs([ids], [read_positions(ids, markers)], wanted))[0] for ids in tokens]
     if not (moved := _moved(logits, expected, labels)) <= 2 * ROUNDED:
         raise IsyaratError(f"the graph for CUDA strays {moved:.1%} from PyTorch, so nothing was written")
 
 
-def _moved(logits: NDArray[np.float32], expected: NDArray[np.float32], labels: Sequence[Label]) -> float:
-    return float(np.abs(to_probabilities(logits, labels, 1) - to_probabilities(expected, labels, 1)).sum(1).mean() / 2)
+def _moved(logits: Sequence[Table], expected: Sequence[Table], labels: Sequence[Label]) -> float:
+    ours, theirs = (to_probabilities(np.concatenate(tables), labels)[:, LABEL] for tables in (logits, expected))
+    return float(np.abs(ours - theirs).sum(1).mean() / 2)
 
 
 def _digest(folder: Path, manifest: Manifest) -> str:

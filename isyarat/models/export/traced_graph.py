@@ -9,7 +9,7 @@ import torch
 from onnx import helper, numpy_helper
 
 from isyarat.errors import IsyaratError
-from isyarat.models.training.sentiment.graph import OPSET, Array, Graph
+from isyarat.models.export.graph import OPSET, Array, Graph
 
 # A product with fewer outputs is a head: cheap, and the place where rounding shows most.
 _FEWEST_OUTPUTS = 16
@@ -64,7 +64,9 @@ def copy_into(graph: Graph, traced: onnx.GraphProto) -> str:
         for name in node.input:
             if name in arrays:
                 graph.constant(name, arrays[name])
-    return str(traced.output[0].name)
+    logits = traced.output[0]
+    for_each_token = len(logits.type.tensor_type.shape.dim) == 3
+    return graph.tokens_read(logits.name) if for_each_token else str(logits.name)
 
 
 def _weights_of(node: onnx.NodeProto, arrays: dict[str, Array]) -> Array | None:

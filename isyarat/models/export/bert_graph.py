@@ -2,11 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from isyarat.models.training.sentiment.graph import MICROSOFT, Array, Graph
-from isyarat.models.training.sentiment.layouts import Packed, Rectangle
-from isyarat.models.training.sentiment.levels import Level, Levels
+from isyarat.models.export.graph import MICROSOFT, Array, Graph
+from isyarat.models.export.layouts import Packed, Rectangle
+from isyarat.models.export.levels import Level, Levels
 
-# The two dense layers of each family's head, with a tanh between them.
+# The two dense layers of each family's classifier of texts, with a tanh between them.
 _HEADS = {
     "bert": ("pooler.dense", "classifier"),
     "roberta": ("classifier.dense", "classifier.out_proj"),
@@ -67,12 +67,11 @@ class BertGraph:
 
     def _layer(self, x: _Stream, name: str, *, last: bool) -> _Stream:
         g = self._graph
-        keys, values = self._read(x, f"{name}.attention.self.key"), self._read(x, f"{name}.attention.self.value")
+        parts = (self._read(x, f"{name}.attention.self.{part}") for part in ("query", "key", "value"))
+        attended = self._layout.attend(*parts, heads=self._config.num_attention_heads)
         if last:
-            # The head reads the first token alone, so the others are needed only as keys and values.
-            x = x._replace(levelled=self._layout.first_tokens(x.levelled))
-        queries = self._read(x, f"{name}.attention.self.query")
-        attended = self._layout.attend(queries, keys, values, self._config.num_attention_heads, first_only=last)
+            # The head reads only a few tokens, so the others need go no further.
+            attended, x = g.tokens_read(attended), x._replace(levelled=g.tokens_read(x.levelled))
         x = self._add_back(
             x, attended, f"{name}.attention.output", bound=self._levels.attention[f"{name}.attention.self"]
         )
@@ -82,9 +81,14 @@ class BertGraph:
     def _head(self, x: _Stream) -> str:
         g = self._graph
         hidden, output = _HEADS[self._config.model_type]
-        pooled = g.op("Reshape", g.op("Tanh", self._read(x, hidden)), g.integers(0, 1, -1))
+        if f"{hidden}.weight" not in self._arrays:
+            # A classifier of tokens has one dense layer. So few rows reach it that it can stay in floats.
+            output, restored = "classifier", g.op("Mul", x.levelled, g.floats(f"{x.name}.spread", x.level.spread))
+            features = g.op("Add", restored, g.floats(f"{x.name}.mean", x.level.mean))
+        else:
+            features = g.op("Tanh", self._read(x, hidden))
         # A float MatMul sums in another order when it has a single row; this sums alike at any batch size.
-        terms = g.op("Mul", pooled, self._floats(f"{output}.weight"))
+        terms = g.op("Mul", g.op("Reshape", features, g.integers(0, 1, -1)), self._floats(f"{output}.weight"))
         return g.op("Add", g.op("ReduceSum", terms, g.integers(-1), keepdims=0), self._floats(f"{output}.bias"))
 
     def _read(self, x: _Stream, name: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import torch
 
-from isyarat.models.training.sentiment.graph import Array
+from isyarat.models.export.graph import Array
 
 _HEADROOM = 1.25
 

@@ -54,7 +54,7 @@ class Graph:
         self.nodes: list[onnx.NodeProto] = []
         self.device = device
         self.opset = OPSET
-        self._inputs: list[onnx.ValueInfoProto] = []
+        self._inputs: dict[str, onnx.ValueInfoProto] = {}
         self._serial = itertools.count()
         self._weights = weights
         self._precision = precision
@@ -63,8 +63,12 @@ class Graph:
         self._quantised: dict[str, tuple[str, str, str, str]] = {}
 
     def input(self, name: str, *shape: str | int) -> str:
-        self._inputs.append(helper.make_tensor_value_info(name, TensorProto.INT64, shape))
+        self._inputs[name] = helper.make_tensor_value_info(name, TensorProto.INT64, shape)
         return name
+
+    def tokens_read(self, x: str) -> str:
+        """Out of a row for each token, in any layout, the rows that the input `reads` asks for."""
+        return self.op("Gather", self.op("Flatten", x, axis=-1), self.input("reads", "rows"))
 
     def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
         output = f"{kind}/{next(self._serial)}"
@@ -156,8 +160,8 @@ class Graph:
         graph = helper.make_graph(
             self.nodes,
             "sentiment",
-            self._inputs,
-            [helper.make_tensor_value_info("logits", TensorProto.FLOAT, ["texts", "labels"])],
+            list(self._inputs.values()),
+            [helper.make_tensor_value_info("logits", TensorProto.FLOAT, ["rows", "outputs"])],
             [tensor for name, tensor in self._tensors.items() if name in read],
         )
         opsets = [helper.make_opsetid("", self.opset), helper.make_opsetid(MICROSOFT, 1)]

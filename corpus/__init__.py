@@ -1,0 +1,1 @@
+"""The labels and invented headlines that the bundled sentiment model learns from."""

@@ -1,0 +1,98 @@
+"""Joining our labels to the public headlines, and parting them into training, development and test rows."""
+
+import csv
+import gzip
+import hashlib
+from collections.abc import Iterator
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple
+
+from isyarat.events import LABELS
+from isyarat.models.training.sentiment.labelled import identity, read_labelled
+from isyarat.models.training.sentiment.splits import carve, near_copy_test
+
+HERE = Path(__file__).parent
+
+# Outlets retell each other, so whole ISO weeks are held out.
+WEEKS = {
+    "development": ("2025-W01", "2026-W13", "2026-W25"),
+    "test": ("2025-W06", "2026-W22", "2026-W33"),
+}
+OUTLETS = {"outlets-2026.csv.gz": "published_at", "iqplus.csv.gz": "published_at", "unlabelled.csv.gz": "date"}
+# Sentences with two companies that fare differently are rare in our own rows.
+ENGLISH = "entity-en-sentfin.csv.gz"
+STAND_INS = ("BBRI", "TLKM", "ASII", "UNVR", "PGAS", "ICBP", "KLBF", "SMGR")
+
+
+class Line(NamedTuple):
+    """A row of a labelled file. `round` says which of the teacher's rounds reads it, if any does."""
+
+    title: str
+    label: str = ""
+    off_topic: str = ""
+    companies: str = ""
+    round: str = ""
+
+
+def row_hash(title: str) -> str:
+    return hashlib.sha256(" ".join(title.split()).encode()).hexdigest()[:12]
+
+
+def build(headlines: Path) -> dict[str, list[Line]]:
+    labels = {row.pop("hash"): row for row in _rows(HERE / "labels.csv")}
+    parts: dict[str, list[Line]] = {"train": [], "development": [], "test": []}
+    for title, part in _outlets(headlines).items():
+        parts[part].append(Line(title, **labels.get(row_hash(title), {})))
+
+    # The paper's rows keep its annotators' tone, and take only the rest from us.
+    paper = carve(*(read_labelled(headlines / f"cnbc/90-10-{name}.csv") for name in ("train", "test")))
+    for part, rows in (("train", paper.train), ("development", paper.development)):
+        for place, row in enumerate(rows):
+            # The teacher meets a quarter of them again, or its second round would wear their habits away.
+            tone = {"label": LABELS[row.label], "round": "1" if place % 4 else "1 2"}
+            parts[part].append(Line(row.text, **labels.get(row_hash(row.text), {}) | tone))
+    parts["train"] += [*(Line(**row) for row in _rows(HERE / "invented.csv")), *_english(headlines)]
+    parts["development"] += [Line(**row) for row in _rows(HERE / "hard-development.csv")]
+
+    held_out = [line.title for line in (*parts["development"], *parts["test"])]
+    held_out += [row["title"] for name in ("hard-cases.csv", "posts.csv") for row in _rows(HERE / name)]
+    retells = near_copy_test([*held_out, *(row.text for row in paper.test)])
+    train = [line for line in parts["train"] if not retells(line.title)]
+    retells_the_paper = near_copy_test(row.text for row in paper.test)
+    return {
+        "train": [line for line in train if line.label],
+        "teacher-1": [line for line in train if "1" in line.round],
+        "teacher-2": [line for line in train if "2" in line.round],
+        "unlabelled": [line for line in train if not line.label],
+        **{part: [line for line in parts[part] if line.label and not retells_the_paper(line.title)] for part in WEEKS},
+    }
+
+
+def _outlets(headlines: Path) -> dict[str, str]:
+    """Each distinct headline, with the part that its week belongs to."""
+    part_of = {week: part for part, weeks in WEEKS.items() for week in weeks}
+    found: dict[str, tuple[str, str]] = {}
+    for name, column in OUTLETS.items():
+        for row in _rows(headlines / name):
+            week = f"{date.fromisoformat(row[column][:10]):%G-W%V}" if row[column] else ""
+            found.setdefault(identity(row["title"]), (" ".join(row["title"].split()), part_of.get(week, "train")))
+    return dict(found.values())
+
+
+def _english(headlines: Path) -> Iterator[Line]:
+    """SEntFiN's headlines whose companies have different labels, with our tickers in place of their names."""
+    texts: dict[str, dict[str, str]] = {}
+    for row in _rows(headlines / ENGLISH):
+        texts.setdefault(row["text"], {})[row["entity"]] = row["label"]
+    for text, labels in texts.items():
+        if {"positive", "negative"} <= set(labels.values()) and all(text.count(name) == 1 for name in labels):
+            pairs = list(zip(STAND_INS, labels, strict=False))
+            for ticker, name in pairs:
+                text = text.replace(name, ticker)
+            yield Line(text, "neutral", "false", " ".join(f"{ticker}:{labels[name]}" for ticker, name in pairs))
+
+
+def _rows(path: Path) -> Iterator[dict[str, str]]:
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8", newline="") as file:
+        yield from csv.DictReader(file)
