@@ -40,7 +40,7 @@ def vocabulary(rows):
 
 @pytest.fixture(scope="session")
 def odd_base(tmp_path_factory, vocabulary):
-    """A tiny encoder saved as IndoBERT is: vocab.txt alone, spare embedding rows, an old pytorch_model.bin, five labels."""
+    """A tiny encoder saved as IndoBERT is: vocab.txt alone, spare embedding rows, old-format weights, five labels."""
     import torch
     from transformers import BertConfig, BertModel
 
