@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from isyarat.events import LABELS
+from isyarat.models.training.sentiment.augment import Augmenter
 from isyarat.models.training.sentiment.labelled import identity, read_labelled
 from isyarat.models.training.sentiment.splits import carve, near_copy_test
 
@@ -20,6 +21,8 @@ WEEKS = {
     "test": ("2025-W06", "2026-W22", "2026-W33"),
 }
 OUTLETS = {"outlets-2026.csv.gz": "published_at", "iqplus.csv.gz": "published_at", "unlabelled.csv.gz": "date"}
+PAPER_WEIGHT = 2
+PAPER_VARIATIONS = 2
 # Sentences with two companies that fare differently are rare in our own rows.
 ENGLISH = "entity-en-sentfin.csv.gz"
 STAND_INS = ("BBRI", "TLKM", "ASII", "UNVR", "PGAS", "ICBP", "KLBF", "SMGR")
@@ -60,11 +63,15 @@ def build(headlines: Path) -> dict[str, list[Line]]:
     retells = near_copy_test([*held_out, *(row.text for row in paper.test)])
     train = [line for line in parts["train"] if not retells(line.title)]
     retells_the_paper = near_copy_test(row.text for row in paper.test)
+    # The paper's annotators are a small part of the data, so their rows count more, and teachers label texts like them.
+    titles = [row.text for row in paper.train]
+    papers, augmenter = set(titles), Augmenter(titles, [], seed=0)
+    varied = dict.fromkeys(augmenter.vary(title) for title in titles * PAPER_VARIATIONS)
     return {
-        "train": [line for line in train if line.label],
+        "train": [line for line in train if line.label for _ in range(PAPER_WEIGHT if line.title in papers else 1)],
         "teacher-1": [line for line in train if "1" in line.round],
         "teacher-2": [line for line in train if "2" in line.round],
-        "unlabelled": [line for line in train if not line.label],
+        "unlabelled": [Line(text) for text in varied if not retells(text)],
         **{part: [line for line in parts[part] if line.label and not retells_the_paper(line.title)] for part in WEEKS},
     }
 

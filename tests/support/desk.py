@@ -62,14 +62,13 @@ class Desk:
         self.signals |= {(item.ticker, item.window): item for item in results if isinstance(item, Signal)}
         return [item for item in results if isinstance(item, Alert)]
 
-    def news(self, title=None, *, age=0, relevance=1.0, backlog=False, sample=False, **scores):
+    def news(self, title=None, *, age=0, relevance=1.0, backlog=False, sample=False, off_topic=False, **scores):
         """With no title, it is a story like no other. With `age` None, it has no date."""
         number = next(self._numbers)
         published = None if age is None else self.now - age
         title = title or f"Laba Naik {number}%"
-        return self.send(
-            scored(f"id{number}", title, scores, self.now, published, relevance, backlog=backlog, sample=sample)
-        )
+        fields = {"backlog": backlog, "sample": sample, "off_topic": off_topic}
+        return self.send(scored(f"id{number}", title, scores, self.now, published, relevance, **fields))
 
     def wait(self, ms):
         """Let time pass, with the ticks that a host would write. Returns how many there were."""

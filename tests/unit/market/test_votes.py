@@ -40,6 +40,12 @@ def test_a_mention_in_passing_has_no_vote():
     assert {name for name, _ in desk.signals} == {"MARKET"}
 
 
+def test_off_topic_news_has_no_vote_and_no_alert():
+    desk = Desk()
+    assert desk.news(GIAA=-0.99, off_topic=True) == []
+    assert not desk.signals
+
+
 def test_late_headlines_land_in_their_own_windows():
     desk = Desk()
     for age in (3 * DAY, 0, 8 * DAY, 2 * HOUR):
