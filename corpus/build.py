@@ -21,7 +21,6 @@ WEEKS = {
     "test": ("2025-W06", "2026-W22", "2026-W33"),
 }
 OUTLETS = {"outlets-2026.csv.gz": "published_at", "iqplus.csv.gz": "published_at", "unlabelled.csv.gz": "date"}
-PAPER_WEIGHT = 2
 PAPER_VARIATIONS = 2
 # Sentences with two companies that fare differently are rare in our own rows.
 ENGLISH = "entity-en-sentfin.csv.gz"
@@ -55,7 +54,8 @@ def build(headlines: Path) -> dict[str, list[Line]]:
             # The teacher meets a quarter of them again, or its second round would wear their habits away.
             tone = {"label": LABELS[row.label], "round": "1" if place % 4 else "1 2"}
             parts[part].append(Line(row.text, **labels.get(row_hash(row.text), {}) | tone))
-    parts["train"] += [*(Line(**row) for row in _rows(HERE / "invented.csv")), *_english(headlines)]
+    invented = [Line(**row) for row in _rows(HERE / "invented.csv")]
+    parts["train"] += [*_english(headlines), *invented]
     parts["development"] += [Line(**row) for row in _rows(HERE / "hard-development.csv")]
 
     held_out = [line.title for line in (*parts["development"], *parts["test"])]
@@ -63,12 +63,12 @@ def build(headlines: Path) -> dict[str, list[Line]]:
     retells = near_copy_test([*held_out, *(row.text for row in paper.test)])
     train = [line for line in parts["train"] if not retells(line.title)]
     retells_the_paper = near_copy_test(row.text for row in paper.test)
-    # The paper's annotators are a small part of the data, so their rows count more, and teachers label texts like them.
+    # The paper's rows and the hard cases are few, so they count twice, and the teacher labels texts like the paper's.
     titles = [row.text for row in paper.train]
-    papers, augmenter = set(titles), Augmenter(titles, [], seed=0)
+    twice, augmenter = {*titles, *(line.title for line in invented)}, Augmenter(titles, [], seed=0)
     varied = dict.fromkeys(augmenter.vary(title) for title in titles * PAPER_VARIATIONS)
     return {
-        "train": [line for line in train if line.label for _ in range(PAPER_WEIGHT if line.title in papers else 1)],
+        "train": [line for line in train if line.label for _ in range(1 + (line.title in twice))],
         "teacher-1": [line for line in train if "1" in line.round],
         "teacher-2": [line for line in train if "2" in line.round],
         "unlabelled": [Line(text) for text in varied if not retells(text)],

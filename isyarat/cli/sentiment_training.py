@@ -130,6 +130,7 @@ def distil(
     development: Development = None,
     base: Base = Student.base,
     layers: Count = Student.layers,
+    width: Count = Student.width,
     vocabulary: Count = Student.vocabulary,
     augment: Whole = Student.augment,
     options: DistilOptions = DistilOptions(),
@@ -143,6 +144,7 @@ def distil(
         unlabelled: More headlines; may repeat
         base: The BERT that the student is cut from
         layers: Layers to keep
+        width: Feed-forward units to keep in each layer, at most
         vocabulary: Tokens to keep, at most
         augment: Texts to make up from each labelled row
     """
@@ -154,7 +156,7 @@ def distil(
 
     task, student = (
         Task.with_companies(settings) if companies else Task("market"),
-        Student(base, layers, vocabulary, augment),
+        Student(base, layers, width, vocabulary, augment),
     )
     _print_result(distil(split, texts, teacher, student, task, options.schedule, settings, out), form)
 

@@ -104,7 +104,7 @@ def test_texts_of_different_lengths_share_a_run(monkeypatch, batch_size, runs):
     monkeypatch.setattr(onnxruntime.InferenceSession, "run", lambda *args: fed.append(args[2]) or run(*args))
     model.predict(["saham " * words for words in (4, 1, 3, 2)])
     assert [inputs["groups"][:, 0].sum() for inputs in fed] == runs
-    assert sum(len(inputs["input_ids"]) for inputs in fed) == 10 + 4 * 2
+    assert sum(len(inputs["input_ids"]) for inputs in fed) == 10 + 4
 
 
 def test_real_headlines_are_bit_for_bit_alike_at_any_batch_size(shared):

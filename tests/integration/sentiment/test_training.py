@@ -16,7 +16,8 @@ from isyarat.models.training.sentiment.augment import Augmenter
 from isyarat.models.training.sentiment.finetune import tokenised
 from isyarat.models.training.sentiment.labelled import Row, identity, read_labelled
 from isyarat.models.training.sentiment.pretrained import load_base
-from isyarat.models.training.sentiment.recipe import Schedule
+from isyarat.models.training.sentiment.pruning import narrow
+from isyarat.models.training.sentiment.recipe import Schedule, Student
 from isyarat.models.training.sentiment.splits import make_split, near_copy_test
 from isyarat.models.training.sentiment.student import make_student
 from isyarat.models.training.sentiment.task import Example, Task
@@ -138,7 +139,7 @@ def test_a_student_learns_from_its_teacher_and_sees_no_held_out_row(
     monkeypatch.setattr(distil, "tokenised", lambda *args: parts.append(args[2]) or tokenised(*args))
     status, output, errors = run(
         *f"distil {labelled} --teacher {trained} --unlabelled {labelled} --base {odd_base} --out {tmp_path}/s".split(),
-        *["--layers", 1, "--augment", 2, "--learning-rate", 5e-3, "--epochs", 5],
+        *["--layers", 1, "--width", 48, "--augment", 2, "--learning-rate", 5e-3, "--epochs", 5],
     )
     assert status == 0, errors
     assert json.loads(output.splitlines()[-1])["accuracy"] >= 0.9
@@ -150,7 +151,21 @@ def test_a_student_learns_from_its_teacher_and_sees_no_held_out_row(
 
 def test_a_base_that_is_small_enough_keeps_its_vocabulary(odd_base):
     model, tokenizer = load_base(str(odd_base), 0)
-    assert "obligasi" in make_student(model, tokenizer, ["emas"], layers=2, vocabulary=1000).get_vocab()
+    assert "obligasi" in make_student(model, tokenizer, ["emas"], Student(layers=2, vocabulary=1000)).get_vocab()
+
+
+def test_narrowing_drops_the_units_that_add_nothing_new(odd_base):
+    model, _ = load_base(str(odd_base), 0)
+    for layer in model.bert.encoder.layer:
+        # Each odd unit repeats its neighbour, with a tenth of its say.
+        for weight in layer.intermediate.dense.parameters():
+            weight.data[1::2] = weight.data[::2]
+        layer.output.dense.weight.data[:, 1::2] = 0.1 * layer.output.dense.weight.data[:, ::2]
+    tokens = np.random.default_rng(0).integers(5, 90, (100, 9)).tolist()
+    before = model.eval().bert(torch.tensor(tokens)).last_hidden_state
+    narrow(model, tokens, 32)
+    assert model.bert.encoder.layer[0].intermediate.dense.weight.shape == (32, 32)
+    assert (model.bert(torch.tensor(tokens)).last_hidden_state - before).abs().max() < 0.01
 
 
 def test_a_teacher_that_saw_the_test_rows_is_refused(run, labelled, trained, odd_base):

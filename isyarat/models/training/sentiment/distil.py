@@ -72,7 +72,7 @@ def distil(
     tickers = [ticker for ticker, company in load_companies(settings).items() if company.is_issuer]
     posts = augmenter.posts(min(round(POSTS_PER_ROW * len(titles)), MOST_POSTS), tickers)
     invented = {
-        "restated": augmenter.restate(labelled),
+        "restated": augmenter.restate(labelled[::2]),
         "joined": augmenter.join(labelled, round(JOINED_PER_ROW * len(titles))),
         "posts": task.examples(posts),
     }
@@ -82,7 +82,7 @@ def distil(
     log.info("the student learns from %d texts: %d labelled, %s", len(examples), len(labelled), counts)
 
     corpus = [clean(each.text, task.cleaning) for each in (*labelled, *others[: len(real)], *invented["posts"])]
-    tokenizer = make_student(model, tokenizer, corpus, student.layers, student.vocabulary)
+    tokenizer = make_student(model, tokenizer, corpus, student)
     training, development = (
         tokenised(model, tokenizer, part, task) for part in (examples, task.examples(split.development))
     )

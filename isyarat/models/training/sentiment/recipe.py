@@ -27,6 +27,7 @@ class Student:
 
     base: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     layers: int = 8
+    width: int = 896
     vocabulary: int = 32_000
     augment: int = 8
 

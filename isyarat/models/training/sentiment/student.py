@@ -1,4 +1,4 @@
-"""Cutting a pretrained encoder down to a student: fewer layers, and a vocabulary for Indonesian."""
+"""Cutting a pretrained encoder down to a student: fewer and narrower layers, and a vocabulary for Indonesian."""
 
 import json
 import re
@@ -10,17 +10,21 @@ from typing import Any
 import torch
 import wordfreq
 from tokenizers import Tokenizer
+from tokenizers.processors import TemplateProcessing
 from transformers import PreTrainedTokenizerFast
 
 from isyarat.errors import IsyaratError
 from isyarat.models.export import bert_graph
 from isyarat.models.sentiment.marking import READ_MARKERS
 from isyarat.models.training.sentiment.pretrained import MARKERS_KEY, MAX_TOKENS, marker_ids
+from isyarat.models.training.sentiment.pruning import narrow
+from isyarat.models.training.sentiment.recipe import Student
 
 # A word this common gets a token of its own: a shallow model is poor at assembling words, and texts get shorter.
 WHOLE_WORD_COUNT = 4
 # General text counts as this many words of each language, so that the vocabulary reaches past the corpus.
 GENERAL_WORDS = {"id": 2_000_000, "en": 30_000}
+_PRUNED_ON = 1_500
 _WORD = re.compile(r"[^\s,:?!]+|[,:?!]")
 _ALPHABET = string.ascii_lowercase + string.digits + string.punctuation
 
@@ -35,9 +39,9 @@ def require_cuttable(model: Any, tokenizer: Any, layers: int) -> None:
         raise IsyaratError(f"cannot cut the {kind} vocabulary of {model.name_or_path}")
 
 
-def make_student(model: Any, tokenizer: Any, corpus: Sequence[str], layers: int, vocabulary: int) -> Any:
+def make_student(model: Any, tokenizer: Any, corpus: Sequence[str], student: Student) -> Any:
     """Cut the model in place, and return its new tokenizer. `corpus` is cleaned text."""
-    config = model.config
+    config, layers, vocabulary = model.config, student.layers, student.vocabulary
     if layers == config.num_hidden_layers and len(tokenizer) <= vocabulary:
         # An earlier student that goes on learning keeps every word that it knows.
         return tokenizer
@@ -54,6 +58,8 @@ def make_student(model: Any, tokenizer: Any, corpus: Sequence[str], layers: int,
     config.vocab_size, config.pad_token_id = len(pieces), cut.pad_token_id
     if marker_ids(model):
         setattr(config, MARKERS_KEY, cut.convert_tokens_to_ids(list(READ_MARKERS)))
+    sample = list(corpus[:: 1 + len(corpus) // _PRUNED_ON])
+    narrow(model, cut(sample, truncation=True)["input_ids"], student.width)
     return cut
 
 
@@ -102,15 +108,17 @@ def _cut_tokenizer(tokenizer: Any, description: dict[str, Any], pieces: dict[str
         description["normalizer"] = None
     else:
         vocabulary["vocab"] = ids
-    first, last = tokenizer.cls_token, tokenizer.sep_token
     description.update(
         added_tokens=[t | {"id": ids[t["content"]]} for t in description["added_tokens"] if t["content"] in ids],
-        post_processor={"type": "BertProcessing", "cls": [first, ids[first]], "sep": [last, ids[last]]},
+        post_processor=None,
         padding=None,
         truncation=None,
     )
+    cut, first = Tokenizer.from_str(json.dumps(description)), tokenizer.cls_token
+    # A token to end the text would be a twelfth of a headline's work, and says nothing.
+    cut.post_processor = TemplateProcessing(f"{first} $A", special_tokens=[(first, ids[first])])
     return PreTrainedTokenizerFast(  # type: ignore[no-untyped-call]
-        tokenizer_object=Tokenizer.from_str(json.dumps(description)),
+        tokenizer_object=cut,
         model_max_length=MAX_TOKENS,
         **tokenizer.special_tokens_map,
     )
