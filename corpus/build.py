@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from isyarat.events import LABELS
+from isyarat.models.sentiment import SentimentModel
+from isyarat.models.sentiment.cleaning import has_words
 from isyarat.models.training.sentiment.augment import Augmenter
 from isyarat.models.training.sentiment.labelled import identity, read_labelled
 from isyarat.models.training.sentiment.splits import carve, near_copy_test
@@ -21,7 +23,7 @@ WEEKS = {
     "test": ("2025-W06", "2026-W22", "2026-W33"),
 }
 OUTLETS = {"outlets-2026.csv.gz": "published_at", "iqplus.csv.gz": "published_at", "unlabelled.csv.gz": "date"}
-PAPER_VARIATIONS = 2
+PAPER_VARIATIONS = 3
 # Sentences with two companies that fare differently are rare in our own rows.
 ENGLISH = "entity-en-sentfin.csv.gz"
 STAND_INS = ("BBRI", "TLKM", "ASII", "UNVR", "PGAS", "ICBP", "KLBF", "SMGR")
@@ -41,7 +43,7 @@ def row_hash(title: str) -> str:
     return hashlib.sha256(" ".join(title.split()).encode()).hexdigest()[:12]
 
 
-def build(headlines: Path) -> dict[str, list[Line]]:
+def build(headlines: Path, paper_model: Path) -> dict[str, list[Line]]:
     labels = {row.pop("hash"): row for row in _rows(HERE / "labels.csv")}
     parts: dict[str, list[Line]] = {"train": [], "development": [], "test": []}
     for title, part in _outlets(headlines).items():
@@ -63,15 +65,14 @@ def build(headlines: Path) -> dict[str, list[Line]]:
     retells = near_copy_test([*held_out, *(row.text for row in paper.test)])
     train = [line for line in parts["train"] if not retells(line.title)]
     retells_the_paper = near_copy_test(row.text for row in paper.test)
-    # The paper's rows and the hard cases are few, so they count twice, and the teacher labels texts like the paper's.
+    # The paper's rows and the hard cases are few, so they count twice.
     titles = [row.text for row in paper.train]
-    twice, augmenter = {*titles, *(line.title for line in invented)}, Augmenter(titles, [], seed=0)
-    varied = dict.fromkeys(augmenter.vary(title) for title in titles * PAPER_VARIATIONS)
+    twice = {*titles, *(line.title for line in invented)}
+    taught = [line for line in train if line.label for _ in range(1 + (line.title in twice))]
     return {
-        "train": [line for line in train if line.label for _ in range(1 + (line.title in twice))],
+        "train": [*taught, *(line for line in _like_the_papers(titles, paper_model) if not retells(line.title))],
         "teacher-1": [line for line in train if "1" in line.round],
         "teacher-2": [line for line in train if "2" in line.round],
-        "unlabelled": [Line(text) for text in varied if not retells(text)],
         **{part: [line for line in parts[part] if line.label and not retells_the_paper(line.title)] for part in WEEKS},
     }
 
@@ -85,6 +86,17 @@ def _outlets(headlines: Path) -> dict[str, str]:
             week = f"{date.fromisoformat(row[column][:10]):%G-W%V}" if row[column] else ""
             found.setdefault(identity(row["title"]), (" ".join(row["title"].split()), part_of.get(week, "train")))
     return dict(found.values())
+
+
+def _like_the_papers(titles: list[str], model: Path) -> list[Line]:
+    """Variations on the paper's rows, with the tone of a model that learnt from its annotators alone.
+
+    They call more news neutral than our labels do, and their own rows are too few to keep that habit in a student.
+    """
+    augmenter = Augmenter(titles, [], seed=0)
+    varied = [text for text in dict.fromkeys(map(augmenter.vary, titles * PAPER_VARIATIONS)) if has_words(text)]
+    tones = SentimentModel(model).predict(varied).argmax(1)
+    return [Line(text, LABELS[tone]) for text, tone in zip(varied, tones, strict=True)]
 
 
 def _english(headlines: Path) -> Iterator[Line]:

@@ -46,14 +46,16 @@ class HeadlineScorer:
         results = []
         for headline, at, reading in zip(headlines, received_at, readings, strict=True):
             whole = next(verdicts)
+            mentions = _mentions([(link, next(verdicts)) for link in reading.subjects])
             fields = {
                 "id": headline_id(headline, at),
                 "received_at": at,
                 "label": whole.label,
                 "probabilities": Probabilities(*whole.shares),
                 "score": whole.score,
-                "off_topic": whole.off_topic,
-                "tickers": _mentions([(link, next(verdicts)) for link in reading.subjects]),
+                # A crash or an arrest may read as general news, but it must not lose its vote on the company.
+                "off_topic": whole.off_topic and all(mention.label == "neutral" for mention in mentions),
+                "tickers": mentions,
                 "model": self.model.name,
             }
             results.append(Sentiment(**asdict(headline) | fields))

@@ -9,7 +9,7 @@ from isyarat.events import Headline, decode, encode, from_ms
 from isyarat.identity import headline_id
 from isyarat.models.scorer import HeadlineScorer
 from isyarat.models.sentiment import SentimentModel
-from isyarat.models.sentiment.outputs import LABEL, NOTHING_SAID
+from isyarat.models.sentiment.outputs import LABEL, NOTHING_SAID, TOPIC
 from isyarat.processors import score
 from isyarat.processors.stage import Batch, NoState, Received
 from isyarat.settings import Settings
@@ -116,11 +116,13 @@ def test_figures_are_rounded_and_all_companies_cost_one_inference(scorer, monkey
         asked.extend(texts)
         table = np.tile(NOTHING_SAID, (3, 1))
         table[:, LABEL] = [[0.123456, 0.2, 0.676544], [0, 0.1, 0.9], [0.7, 0.3, 0]]
+        table[0, TOPIC] = 0, 1
         return [table]
 
     monkeypatch.setattr(scorer.model, "read", answer)
     result = read(scorer, "Laba BCA Tumbuh, Telkom Rugi")
     assert [text.split() for text in asked] == [["Laba", "<issuer>", "Tumbuh,", "<issuer>", "Rugi"]]
+    assert not result.off_topic, "good or bad news of a company is on the topic"
     assert (result.probabilities.negative, result.probabilities.positive, result.score) == (0.1235, 0.6765, 0.553)
     assert [(m.ticker, m.label, m.score) for m in result.tickers] == [
         ("BBCA", "positive", 0.9),

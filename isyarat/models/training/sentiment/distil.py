@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 # Softened answers also show which wrong label came close.
 SOFTENING = 2.0
 # Where a row has a label, this part of its target is that label, and the rest is the teachers' answer.
-LABEL_SHARE = 0.35
+LABEL_SHARE = 0.55
 JOINED_PER_ROW = 0.08
 POSTS_PER_ROW = 0.6
 MOST_POSTS = 3_000
