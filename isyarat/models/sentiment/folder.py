@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from isyarat.errors import IsyaratError
+from isyarat.errors import IsyaratError, check_format
 from isyarat.events import Label
 from isyarat.models.sentiment.cleaning import Cleaning
 
@@ -52,8 +52,7 @@ def read_manifest(folder: Path) -> Manifest:
         raise IsyaratError(f"{folder} is not a sentiment model folder: it has no {MANIFEST}")
     try:
         text = path.read_text(encoding="utf-8-sig")
-        if (found := msgspec.json.decode(text, type=_Version).format) > FORMAT:
-            raise IsyaratError(f"{folder} has format {found} and this release reads up to {FORMAT}; upgrade Isyarat")
+        check_format(folder, msgspec.json.decode(text, type=_Version).format, FORMAT)
         return msgspec.json.decode(text, type=Manifest)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise IsyaratError(f"{path} does not describe a sentiment model: {error}") from error

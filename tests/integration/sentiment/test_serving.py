@@ -172,7 +172,7 @@ def test_a_silent_fall_back_to_the_cpu_is_an_error(monkeypatch):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format": 4, "labels": "changed"}, "upgrade Isyarat"),
+        ({"format": 4, "labels": "changed"}, "newer Isyarat"),
         ({"cleaning": "other"}, "cleaning"),
         ({"reads_subjects": False}, "25 outputs but 3 labels"),
     ],
