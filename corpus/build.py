@@ -14,6 +14,8 @@ from isyarat.models.sentiment.cleaning import has_words
 from isyarat.models.training.sentiment.augment import Augmenter
 from isyarat.models.training.sentiment.labelled import identity, read_labelled
 from isyarat.models.training.sentiment.splits import carve, near_copy_test
+from isyarat.models.training.sentiment.task import Task
+from isyarat.settings import Settings
 
 HERE = Path(__file__).parent
 
@@ -60,11 +62,17 @@ def build(headlines: Path, paper_model: Path) -> dict[str, list[Line]]:
     parts["train"] += [*_english(headlines), *invented]
     parts["development"] += [Line(**row) for row in _rows(HERE / "hard-development.csv")]
 
-    held_out = [line.title for line in (*parts["development"], *parts["test"])]
-    held_out += [row["title"] for name in ("hard-cases.csv", "posts.csv") for row in _rows(HERE / name)]
-    retells = near_copy_test([*held_out, *(row.text for row in paper.test)])
+    # The model never sees a name, so the same words about another company are a near-copy too.
+    mark = Task.with_companies(Settings()).mark
+    tested = [row.text for row in paper.test]
+    tested += [row["title"] for name in ("hard-cases.csv", "posts.csv") for row in _rows(HERE / name)]
+    retells_a_test = near_copy_test([*tested, *(mark(title).text for title in tested)])
+    retells_a_week = near_copy_test(line.title for part in WEEKS for line in parts[part])
+
+    def retells(title: str) -> bool:
+        return retells_a_week(title) or retells_a_test(title) or retells_a_test(mark(title).text)
+
     train = [line for line in parts["train"] if not retells(line.title)]
-    retells_the_paper = near_copy_test(row.text for row in paper.test)
     # The paper's rows and the hard cases are few, so they count twice.
     titles = [row.text for row in paper.train]
     twice = {*titles, *(line.title for line in invented)}
@@ -73,7 +81,7 @@ def build(headlines: Path, paper_model: Path) -> dict[str, list[Line]]:
         "train": [*taught, *(line for line in _like_the_papers(titles, paper_model) if not retells(line.title))],
         "teacher-1": [line for line in train if "1" in line.round],
         "teacher-2": [line for line in train if "2" in line.round],
-        **{part: [line for line in parts[part] if line.label and not retells_the_paper(line.title)] for part in WEEKS},
+        **{part: [line for line in parts[part] if line.label and not retells_a_test(line.title)] for part in WEEKS},
     }
 
 

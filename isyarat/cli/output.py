@@ -136,7 +136,7 @@ def to_row(event: Event) -> dict[str, Any]:
             row["tickers"] = " ".join(mention.ticker for mention in event.tickers)
             row["ticker_labels"] = " ".join(mention.label for mention in event.tickers)
             row["model"] = event.model
-            row["ticker_events"] = " ".join(mention.event or "other" for mention in event.tickers)
+            row["ticker_events"] = " ".join(mention.event or "-" for mention in event.tickers)
             row["off_topic"] = event.off_topic
         return row
     if isinstance(event, Signal):

@@ -143,7 +143,7 @@ def distil(
         teacher: A servable folder; may repeat
         unlabelled: More headlines; may repeat
         base: The BERT that the student is cut from
-        layers: Layers to keep
+        layers: Layers to keep, at most
         width: Feed-forward units to keep in each layer, at most
         vocabulary: Tokens to keep, at most
         augment: Texts to make up from each labelled row

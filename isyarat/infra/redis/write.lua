@@ -53,9 +53,9 @@ end
 
 local function index(headline, time, change)
   local hour = whole(math.floor(time / 3600000) * 3600000)
-  tally('MARKET', hour, headline, change)
+  if not headline.off_topic then tally('MARKET', hour, headline, change) end
   for _, mention in ipairs(headline.tickers) do
-    tally(mention.ticker, hour, mention, change)
+    if not headline.off_topic then tally(mention.ticker, hour, mention, change) end
     local key = keys.by_ticker .. mention.ticker
     if change > 0 then redis.call('ZADD', key, time, headline.id) else redis.call('ZREM', key, headline.id) end
   end

@@ -62,7 +62,7 @@ class Linker:
         if not summary or lexicon.UNNAMED.isdisjoint(title.words):
             return None
         text = Title(summary)
-        span = _unnamed(title, text)
+        span = _unnamed(title)
         if not span or any(link.ticker not in INDICATORS for link in self.link(title)):
             return None
         named = [link for link in self.link(text) if link.ticker not in INDICATORS and not _is_quoted(text, link)]
@@ -275,8 +275,11 @@ def _listed(title: Title, doubtful: Link, sure: Link) -> bool:
     return goes_on and title.gaps[right.start].strip() == ","
 
 
-def _unnamed(title: Title, summary: Title) -> tuple[int, int] | None:
-    """The phrase that speaks of one issuer without its name: "Bank Ini", "Saham Sawit Ini", "Emiten Prajogo"."""
+def _unnamed(title: Title) -> tuple[int, int] | None:
+    """The noun that speaks of one issuer without its name, as in "Saham Sawit Ini" and "Emiten Prajogo".
+
+    What describes it is left out of the span, since that may be the news: "Emiten Gagal Bayar Ini".
+    """
     words = title.words
     for start, noun in enumerate(words):
         if noun not in lexicon.UNNAMED:
@@ -289,12 +292,8 @@ def _unnamed(title: Title, summary: Title) -> tuple[int, int] | None:
             if title.ends_phrase(end) and title.after(end) != "milik":
                 break
             end += 1
-        if title.after(end) == "ini":
-            return start, end + 1
-        if noun == "emiten" and end > start + 1:
-            # With no "ini" to close it, the phrase may run on into the news. A summary repeats only the description.
-            first = start + (3 if words[start + 1] in ("grup", "milik") else 2)
-            return start, next((index for index in range(first, end) if words[index] not in summary.words), end)
+        if title.after(end) == "ini" or (noun == "emiten" and end > start + 1):
+            return start, start + 1
     return None
 
 

@@ -8,7 +8,7 @@ from isyarat.models.companies import lexicon
 from isyarat.models.companies.table import WORD
 
 _SPLIT = re.compile(f"({WORD.pattern})")
-_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"))
+INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"))
 _AFFIXED_VERB = re.compile(r"(?:di|me[lmnr]|ber|ter)[a-z]{4,}|[a-z]{3,}kan")
 _VERBS = lexicon.VERBS | lexicon.DEEDS | lexicon.AUXILIARIES | lexicon.RISES | lexicon.FALLS
 
@@ -26,10 +26,7 @@ class Title:
     """A headline in words. `gaps[i]` is what stands before word i, and the last gap is what follows them all."""
 
     def __init__(self, text: str) -> None:
-        self.text = text
-        self._parts = _SPLIT.split(
-            text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_INVISIBLE)
-        )
+        self._parts = _SPLIT.split(text if text.isascii() else unicodedata.normalize("NFKC", text).translate(INVISIBLE))
         self.gaps = self._parts[::2]
         self.written = self._parts[1::2]
         self.words = list(map(str.lower, self.written))

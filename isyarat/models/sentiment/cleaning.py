@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Callable
 from typing import Literal
 
+from isyarat.models.companies.title import INVISIBLE
+
 Cleaning = Literal["paper", "market", "news", "none"]
 
 # Far more than fills a model's tokens. It bounds the work that one text can cause.
@@ -20,23 +22,19 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _UNREAD = re.compile(r"[^\w\s,?!%&+-]|_")
 _REPEATED_MARK = re.compile(r"([,?!%&+-])\1+")
 _STRETCHED_LETTER = re.compile(r"([a-hj-z])\1{2,}")  # not i: "kuartal III"
+_ZEROS = {"ribu": 3, "rb": 3, "juta": 6, "jt": 6, "miliar": 9, "milyar": 9, "m": 9, "triliun": 12, "t": 12}
+_ENGLISH_ZEROS = {"million": 6, "mn": 6, "billion": 9, "bn": 9, "b": 9, "trillion": 12, "tn": 12}
 _AMOUNT = re.compile(
     r"(?:(?P<currency>\b(?:rp|idr|usd)\.?|(?:\bus ?)?\$) ?)?(?P<number>\d+(?:[.,]\d+)*)"
-    r"(?: ?(?P<unit>%|(?:persen|percent|pct|ribu|rb|juta|jt|million|miliar|milyar|m|billion|triliun|t|trillion)\b))?"
+    rf"(?: ?(?P<unit>%|(?:persen|percent|pct|{'|'.join(_ZEROS | _ENGLISH_ZEROS)})\b))?"
 )
 _YEAR = re.compile(r"(?:19|20)\d\d")
-_DECIMALS = re.compile(r"[.,](?!\d{3}(?!\d))(?=\d+$)")
-_SCALES = {
-    unit: 1_000.0**power
-    for power, units in enumerate(("ribu rb", "juta jt million", "miliar milyar m billion", "triliun t trillion"), 1)
-    for unit in units.split()
-}
+_SEPARATOR = re.compile("[.,]")
 _UNREAD_IN_NEWS = re.compile(r"[^\w\s,:?!%$&+<>-]|_")
 _SPACE_BEFORE_MARK = re.compile(r" (?=[,:?!])")
 _STRETCHED_WORD = re.compile(r"(?<=[a-z]{3})([a-hj-z])\1{2,}")  # not the rating "idBBB"
-_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"))
 _DASHES = dict.fromkeys(map(ord, "\u2010\u2011\u2012\u2013\u2014\u2212"), "-")
-_PLAIN = _INVISIBLE | _DASHES
+_PLAIN = INVISIBLE | _DASHES
 
 
 def _lower(text: str) -> str:
@@ -64,19 +62,35 @@ def news(text: str) -> str:
 
     def ranked(amount: re.Match[str]) -> str:
         currency, number, unit = amount.groups()
+        size = _size(currency, number, unit)
         if currency:
             form = "rp{}" if currency.startswith(("rp", "idr")) else "${}"
-        elif unit:
-            form = "{}" if unit in _SCALES else "{}%"
+        elif unit and unit not in _ZEROS and unit not in _ENGLISH_ZEROS:
+            form = "{}%"
+        elif not unit and _YEAR.fullmatch(number):
+            return " 2020 "
+        elif size < 1_000:
+            # A date, a quarter or a count. Larger numbers are levels, as of the index.
+            return " 5 "
         else:
-            return " 2020 " if _YEAR.fullmatch(number) else " 5 "
-        size = float(re.sub("[.,]", "", _DECIMALS.sub("d", number)).replace("d", ".")) * _SCALES.get(unit, 1)
+            form = "{}"
         before, latest[form] = latest.get(form, size), size
         return f" {form.format(9 if size > before else 1 if size < before else 5)} "
 
     text = _AMOUNT.sub(ranked, _MINUS.sub(" minus ", _LINK.sub(" ", _lower(text))))
     text = _STRETCHED_WORD.sub(r"\1", _REPEATED_MARK.sub(r"\1", _UNREAD_IN_NEWS.sub(" ", text)))
     return _SPACE_BEFORE_MARK.sub("", " ".join(text.split()))
+
+
+def _size(currency: str | None, number: str, unit: str | None) -> float:
+    """Three digits after a mark are thousands, unless the unit's language uses that mark for decimals."""
+    *groups, last = _SEPARATOR.split(number)
+    # "US$1,2 M" is miliar, and "$900M" million.
+    english = unit in _ENGLISH_ZEROS or (currency, unit) == ("$", "m")
+    zeros = _ENGLISH_ZEROS.get(unit or "", 6) if english else _ZEROS.get(unit or "", 0)
+    decimal_marks = "" if not unit else ".," if not zeros else "." if english else ","
+    is_decimal = groups and (len(last) != 3 or number[-4] in decimal_marks)
+    return float(f"{''.join(groups)}{'.' if is_decimal else ''}{last}e{zeros}")
 
 
 def none(text: str) -> str:

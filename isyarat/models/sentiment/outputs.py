@@ -20,7 +20,7 @@ EVENTS = (*EVENT_KINDS, IN_PASSING)
 OUTPUTS = (*LABELS, *TOPICS, *EVENTS)
 GROUPS = LABEL, TOPIC, EVENT = [slice(*ends) for ends in pairwise(accumulate(map(len, ((), LABELS, TOPICS, EVENTS))))]
 
-NOTHING_SAID: Table = np.isin(OUTPUTS, ("neutral", "on_topic", "other")).astype(np.float32)
+NOTHING_SAID: Table = np.isin(OUTPUTS, ("neutral", "on_topic", IN_PASSING)).astype(np.float32)
 
 
 def to_probabilities(logits: NDArray[np.floating[Any]], labels: Sequence[str] = LABELS) -> NDArray[np.float64]:

@@ -1,5 +1,6 @@
 """Reading whole headlines: link their subjects, mark them, and ask the model."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,9 @@ from isyarat.models.sentiment.marking import Marked, mark
 from isyarat.models.sentiment.model import SentimentModel
 from isyarat.models.sentiment.outputs import LABEL, NOTHING_SAID, Table
 from isyarat.settings import Settings
+
+# A name in a link or an e-mail address is no mention.
+_ADDRESS = re.compile(r"https?://\S+|www\.\S+|(?<![\w.-])[\w.-]+@\w[\w-]*\.\S+", re.IGNORECASE)
 
 
 class Reading(NamedTuple):
@@ -44,7 +48,7 @@ class HeadlineReader:
 
 
 def link_and_mark(linker: Linker, text: str, summary: str | None = None) -> Marked:
-    title = Title(text)
+    title = Title(_ADDRESS.sub(" ", text))
     links = linker.link(title)
     if summary and (implied := linker.implied(title, summary)):
         links = sorted([*links, implied], key=lambda link: link.start)

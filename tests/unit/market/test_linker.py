@@ -143,10 +143,10 @@ ONE = "PT Petrosea Tbk (PTRO), milik Prajogo Pangestu, meraih kontrak. Ekonom BC
 @pytest.mark.parametrize(
     ("title", "summary", "expected"),
     [
-        ("Emiten Ini Raih Kontrak", ONE, "Emiten Ini"),
-        ("IHSG Lesu, Saham Tambang Ini Melesat", ONE, "Saham Tambang Ini"),
-        ("Emiten Prajogo Pangestu Panen Kontrak", ONE, "Emiten Prajogo Pangestu"),
-        ("EMITEN MILIK PRAJOGO PANEN KONTRAK", ONE, "EMITEN MILIK PRAJOGO"),
+        ("Emiten Ini Raih Kontrak", ONE, "Emiten"),
+        ("IHSG Lesu, Saham Tambang Ini Melesat", ONE, "Saham"),
+        ("Emiten Prajogo Pangestu Panen Kontrak", ONE, "Emiten"),
+        ("EMITEN MILIK PRAJOGO PANEN KONTRAK", ONE, "EMITEN"),
         ("Emiten Ini Raih Kontrak", "", None),
         ("Emiten Ini Raih Kontrak", "Petrosea dan Telkom meraih kontrak.", None),
         ("Emiten Ini Raih Kontrak", "Begitu kata Trimegah Sekuritas.", None),

@@ -82,7 +82,7 @@ def test_a_verdict_does_not_depend_on_which_company_it_is(scorer):
 
 def test_subjects_past_the_last_token_are_neutral(scorer):
     first, last = read(scorer, f"Saham BBRI Melesat {'a ' * 200} Saham GOTO Ambruk").tickers
-    assert (first.ticker, last.ticker, last.label, last.score, last.event) == ("BBRI", "GOTO", "neutral", 0, "other")
+    assert (first.ticker, last.ticker, last.label, last.score, last.relevance) == ("BBRI", "GOTO", "neutral", 0, 0.2)
 
 
 def test_a_released_model_of_tone_alone_keeps_its_tone_and_borrows_the_rest(scorer):

@@ -37,7 +37,7 @@ _EXAMPLES = (
         label="positive",
         probabilities=Probabilities(0.01, 0.02, 0.97),
         score=0.96,
-        tickers=[Mention("BBCA", "positive", 1.0, 0.96)],
+        tickers=[Mention("BBCA", "positive", 1.0, 0.96, "earnings")],
         model="example",
     ),
 )

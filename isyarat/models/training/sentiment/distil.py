@@ -53,9 +53,11 @@ def distil(
     for folder in teacher_folders:
         require_unseen(folder, split)
     model, tokenizer = load_unseen_base(student.base, split, task, schedule.seed)
-    require_cuttable(model, tokenizer, student.layers)
+    require_cuttable(model, tokenizer)
 
-    is_held_out = near_copy_test(row.text for row in (*split.development, *split.test))
+    is_held_out = near_copy_test(
+        text for row in (*split.development, *split.test) for text in {row.text, task.mark(row.text).text}
+    )
     titles = [row.text for row in split.train]
     real = [text for text in dict.fromkeys(unlabelled) if has_words(text) and not is_held_out(text)]
     augmenter = Augmenter(titles, real, schedule.seed)

@@ -29,21 +29,20 @@ _WORD = re.compile(r"[^\s,:?!]+|[,:?!]")
 _ALPHABET = string.ascii_lowercase + string.digits + string.punctuation
 
 
-def require_cuttable(model: Any, tokenizer: Any, layers: int) -> None:
+def require_cuttable(model: Any, tokenizer: Any) -> None:
     config, kind = model.config, type(tokenizer.backend_tokenizer.model).__name__
     if config.model_type != "bert" or not bert_graph.fits(config):
         raise IsyaratError(f"a student must start from a BERT, and {model.name_or_path} is {config.model_type}")
-    if layers > config.num_hidden_layers:
-        raise IsyaratError(f"{model.name_or_path} has only {config.num_hidden_layers} layers; lower --layers")
     if kind not in ("Unigram", "WordPiece"):
         raise IsyaratError(f"cannot cut the {kind} vocabulary of {model.name_or_path}")
 
 
 def make_student(model: Any, tokenizer: Any, corpus: Sequence[str], student: Student) -> Any:
     """Cut the model in place, and return its new tokenizer. `corpus` is cleaned text."""
-    config, layers, vocabulary = model.config, student.layers, student.vocabulary
+    config, vocabulary = model.config, student.vocabulary
+    layers = min(student.layers, config.num_hidden_layers)
     if layers == config.num_hidden_layers and len(tokenizer) <= vocabulary:
-        # An earlier student that goes on learning keeps every word that it knows.
+        # An earlier student that goes on learning keeps every word and every unit that it has.
         return tokenizer
     # The lower layers work together as they are; layers picked from all over would have to learn to.
     model.bert.encoder.layer = model.bert.encoder.layer[:layers]
