@@ -8,7 +8,7 @@ INSTALL := PIP_CONSTRAINT=constraints.txt PIP_BUILD_CONSTRAINT=constraints.txt $
 # Most tests wait on servers, so this may be more than the cores.
 JOBS ?= 3
 
-.PHONY: demo check test lint chaos soak bench constraints
+.PHONY: demo check test lint chaos soak bench constraints sentiment-model
 
 # On a terminal it runs until Ctrl-C; anywhere else, for half a minute.
 demo: $(VENV)/.has-local
@@ -39,6 +39,22 @@ soak: $(VENV)/.has-all
 bench: $(VENV)/.has-all
 	$(INSTALL) '.[bench]'
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# Rebuilds the bundled model in build/. HEADLINES is the folder of public data that docs/sentiment-model.md lists.
+# Run it again to resume: a step that has finished is not repeated.
+ROWS := --test build/corpus/test.csv --development build/corpus/development.csv
+TEACH := $(BIN)/isyarat train sentiment $(ROWS) --companies --epochs 1 --freeze 8 --no-dropout
+sentiment-model: $(VENV)/.has-all
+	$(if $(HEADLINES),,$(error give the folder of headlines, as in: make sentiment-model HEADLINES=DIR))
+	mkdir -p build/paper-model
+	git archive fd43aff:isyarat/models/bundled/sentiment | tar -x -C build/paper-model
+	$(BIN)/python -m corpus '$(HEADLINES)' build/paper-model build/corpus
+	[ -f build/teacher-1/report.json ] || $(TEACH) build/corpus/teacher-1.csv --out build/teacher-1 \
+		--base FacebookAI/xlm-roberta-large --learning-rate 3e-5
+	[ -f build/teacher/report.json ] || $(TEACH) build/corpus/teacher-2.csv --out build/teacher \
+		--base build/teacher-1/pytorch --learning-rate 2e-5
+	$(BIN)/isyarat distil build/corpus/train.csv $(ROWS) --teacher build/teacher --out build/isyarat-mini \
+		--augment 0 --learning-rate 3e-4 --batch-size 128 --epochs 5
 
 # Pins what pyproject.toml has gained, for every platform. ARGS=--upgrade moves all pins to the latest releases.
 constraints: $(VENV)/.has-dev

@@ -187,6 +187,7 @@ def test_mood_counts_by_days_in_wib_and_owns_up_to_samples(site):
         headline("A", "positive", at=datetime(2024, 1, 1, 23, 59, tzinfo=WIB), sample=True),
         headline("B", "negative", at=datetime(2024, 1, 2, 0, 0, tzinfo=WIB), tickers={"BBCA": "positive"}),
         headline("C", "neutral", at=datetime(2024, 1, 2, 23, 0, tzinfo=WIB)),
+        headline("D", "positive", at=datetime(2024, 1, 2, 9, 0, tzinfo=WIB), off_topic=True),
     )
     mood = site.get("/mood", step="1d", points=3, until="2024-01-02")
     assert [(point["at"], point["mean_score"]) for point in mood["points"]] == [
