@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Group, Parameter
-from cyclopts.validators import MutuallyExclusive, Number
+from cyclopts.validators import LimitedChoice, Number
 
 from isyarat.cli.options import EITHER, Count, File, Folder, Format, Whole
 from isyarat.cli.output import Printer
@@ -46,7 +46,7 @@ Development = Annotated[File | None, Parameter(help="Rows that pick the epoch an
 Dropout = Annotated[bool, Parameter(negative="--no-dropout")]
 Base = Annotated[str, Parameter(metavar="NAME", help="A hub name or a folder")]
 # A model that reads companies has a cleaning of its own.
-_ONE_TASK = Parameter(group=Group(validator=MutuallyExclusive()))
+_ONE_TASK = Parameter(group=Group(validator=LimitedChoice(max=1)))
 _SEVERAL = Parameter(consume_multiple=1)
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import asdict
@@ -47,7 +47,7 @@ class HeadlineScorer:
         for headline, at, reading in zip(headlines, received_at, readings, strict=True):
             whole = next(verdicts)
             mentions = _mentions([(link, next(verdicts)) for link in reading.subjects])
-            fields = {
+            fields: dict[str, Any] = {
                 "id": headline_id(headline, at),
                 "received_at": at,
                 "label": whole.label,

@@ -67,8 +67,8 @@ class BertGraph:
 
     def _layer(self, x: _Stream, name: str, *, last: bool) -> _Stream:
         g = self._graph
-        parts = (self._read(x, f"{name}.attention.self.{part}") for part in ("query", "key", "value"))
-        attended = self._layout.attend(*parts, heads=self._config.num_attention_heads)
+        queries, keys, values = (self._read(x, f"{name}.attention.self.{part}") for part in ("query", "key", "value"))
+        attended = self._layout.attend(queries, keys, values, self._config.num_attention_heads)
         if last:
             # The head reads only a few tokens, so the others need go no further.
             attended, x = g.tokens_read(attended), x._replace(levelled=g.tokens_read(x.levelled))

@@ -219,7 +219,7 @@ def _require_parity(folder: Path, cleaned: Sequence[str], expected: Sequence[Tab
         if gaps.max() > EXACT:
             raise IsyaratError(
                 f"the export does not match PyTorch, so nothing was written: at batch size {size} a logit is off by "
-                f"{gaps.max():.3g} on {cleaned[gaps.argmax()][:60]!r}"
+                f"{gaps.max():.3g} on {cleaned[int(gaps.argmax())][:60]!r}"
             )
     log.info("float32 matches PyTorch at batch sizes %s", ", ".join(map(str, BATCH_SIZES)))
 

@@ -40,7 +40,7 @@ def mark(title: Title, links: Sequence[Link]) -> Marked:
     return Marked(" ".join([*parts, _between(title, last.end, len(title.words))]), list(subjects.values()))
 
 
-def read_positions(tokens: Sequence[int], markers: Container[int]) -> list[int]:
+def read_positions(tokens: Sequence[int], markers: Container[object]) -> list[int]:
     """The first token answers for the whole text, and each marker for its subject."""
     return [0, *(place for place, token in enumerate(tokens) if token in markers)]
 

@@ -54,7 +54,8 @@ def figures(readings: Sequence[Reading], rows: Sequence[Row]) -> Line:
         scores["event_accuracy"] = report.score(events).accuracy
     pairs = zip(readings, rows, strict=True)
     if topics := [(row.off_topic, each.table[0, TOPIC].argmax()) for each, row in pairs if row.off_topic is not None]:
-        precision, recall, _ = report.per_label(report.confusion(*np.transpose(topics), 2))
+        true, said = np.array(topics).T
+        precision, recall, _ = report.per_label(report.confusion(true, said, 2))
         scores |= {"off_topic_precision": float(precision[1]), "off_topic_recall": float(recall[1])}
     return {name: round(value, 4) for name, value in scores.items()}
 

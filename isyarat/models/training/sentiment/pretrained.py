@@ -17,7 +17,8 @@ from transformers import (
     AutoTokenizer,
     BertTokenizer,
 )
-from transformers.utils import SAFE_WEIGHTS_NAME, WEIGHTS_NAME, cached_file
+from transformers.utils import SAFE_WEIGHTS_NAME, WEIGHTS_NAME
+from transformers.utils.hub import cached_file
 
 from isyarat.errors import IsyaratError
 from isyarat.events import LABELS

@@ -36,7 +36,7 @@ def _prune(first: torch.nn.Linear, second: torch.nn.Linear, units: torch.Tensor,
     own = products[:, kept]
     ridge = _RIDGE * own.diagonal().mean() * torch.eye(width)
     weight = torch.linalg.solve(own + ridge, products @ second.weight.T + ridge @ second.weight.T[kept]).T
-    second.bias += second.weight @ mean - weight @ mean[kept]
+    second.bias.data += second.weight @ mean - weight @ mean[kept]
     second.weight = torch.nn.Parameter(weight.contiguous())
     first.weight, first.bias = torch.nn.Parameter(first.weight[kept]), torch.nn.Parameter(first.bias[kept])
     first.out_features = second.in_features = width
