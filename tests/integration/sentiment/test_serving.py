@@ -123,15 +123,15 @@ def test_bundled_model_is_accurate_and_calibrated_on_the_papers_rows(shared):
     rows = read_labelled(shared / "headlines/cnbc/90-10-test.csv")
     scores = figures(HeadlineReader(Settings()).read([row.text for row in rows]), rows)
     assert scores["accuracy"] >= 0.885
-    assert scores["calibration_error"] <= 0.04
+    assert scores["calibration_error"] <= 0.03
     assert count_trained_on(BUNDLED, rows) == 0
 
 
 def test_bundled_model_reads_hard_cases_that_it_has_not_seen():
     rows = read_labelled(CORPUS / "hard-cases.csv", companies=True)
     scores = figures(HeadlineReader(Settings()).read([row.text for row in rows]), rows)
-    assert scores["company_accuracy"] >= 0.88
-    assert scores["event_accuracy"] >= 0.88
+    assert scores["company_accuracy"] >= 0.95
+    assert scores["event_accuracy"] >= 0.94
     assert count_trained_on(BUNDLED, rows) == 0
 
 

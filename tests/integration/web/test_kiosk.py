@@ -63,7 +63,8 @@ def test_a_video_of_real_photos_spells_a_word(stack, serve, launch, visit, share
 def test_the_kiosk_leaves_a_hanging_hand_for_the_one_that_is_raised(site, launch, visit, shared, tmp_path):
     clip = with_a_hanging_hand(opencv(), shared / "sign" / "videos" / "herihermwn", "L")
     hanging, raised = (Image.fromarray(clip[number][60:, :, ::-1]) for number in (0, 40))
-    write_video(tmp_path / "two.y4m", [(Image.new("RGB", (320, 240), "grey"), 5), (hanging, 4), (raised, 4)])
+    # The tracker counts in frames, so each take is long enough for a busy machine's one frame a second.
+    write_video(tmp_path / "two.y4m", [(Image.new("RGB", (320, 240), "grey"), 18), (hanging, 5), (raised, 10)])
     tracker_files(site.settings)
     with_camera = launch(*FAKE_CAMERA, f"--use-file-for-fake-video-capture={tmp_path / 'two.y4m'}")
     page, sent = visit(f"{site.url}/healthz", using=with_camera, viewport={"width": 640, "height": 400}), []
