@@ -18,7 +18,7 @@ from isyarat.models.sign.spelling import Speller, raw_letters
 from isyarat.processors.sign.decoder import Decoder
 from isyarat.processors.sign.emitter import Emitter
 from isyarat.processors.sign.state import Behind, Camera, Reading, SignState
-from isyarat.processors.sign.steps import Step, measure
+from isyarat.processors.sign.steps import NO_HAND, Step, measure
 from isyarat.processors.sign.voting import vote_fixed
 from isyarat.processors.stage import Batch
 from isyarat.settings.sign import SignSettings
@@ -146,7 +146,8 @@ class SignStage:
             if reading and t - reading.hand_t >= self._gap_ms:
                 moves += _leave(camera, reading, reading.hand_t + self._gap_ms)
                 reading = None
-            if not hand:
+            # Some trackers send zeros for no hand.
+            if not hand or hand == NO_HAND:
                 moves += _empty_steps(reading, t) if reading else ()
             elif reading is None or t - reading.hand_t >= STEP_MS:
                 reading = camera.reading = reading or Reading(t, sign_t=t)

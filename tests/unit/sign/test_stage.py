@@ -126,6 +126,15 @@ def test_clear_drops_the_open_word_and_starts_another_visit():
     assert events[-1].visit != clear.visit
 
 
+def test_a_hand_of_zeros_is_no_hand():
+    frames = list(sample_signing("APA KABAR", seed=0))
+    zeros = [
+        frame if frame.points is not None else frame._replace(points=np.zeros((21, 3), np.float32)) for frame in frames
+    ]
+    assert any(frame.points is None for frame in frames)
+    assert words(run(pack(zeros))) == ["APA", "KABAR"]
+
+
 def test_sample_is_carried_through():
     log = pack(sample_signing("YA", seed=0), sample=True)
     assert [event.sample for event in run([*log, command("clear", log)])] == [True] * 4
