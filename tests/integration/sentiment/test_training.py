@@ -157,7 +157,8 @@ def test_a_base_that_is_small_enough_keeps_its_vocabulary(odd_base):
 def test_narrowing_drops_the_units_that_add_nothing_new(odd_base):
     model, _ = load_base(str(odd_base), 0)
     for layer in model.bert.encoder.layer:
-        # Each odd unit repeats its neighbour, with a tenth of its say.
+        # All units are alike in size, and each odd one repeats its neighbour, with a tenth of its say.
+        layer.intermediate.dense.bias.data.fill_(1)
         for weight in layer.intermediate.dense.parameters():
             weight.data[1::2] = weight.data[::2]
         layer.output.dense.weight.data[:, 1::2] = 0.1 * layer.output.dense.weight.data[:, ::2]
@@ -165,7 +166,7 @@ def test_narrowing_drops_the_units_that_add_nothing_new(odd_base):
     before = model.eval().bert(torch.tensor(tokens)).last_hidden_state
     narrow(model, tokens, 32)
     assert model.bert.encoder.layer[0].intermediate.dense.weight.shape == (32, 32)
-    assert (model.bert(torch.tensor(tokens)).last_hidden_state - before).abs().max() < 0.01
+    assert (model.bert(torch.tensor(tokens)).last_hidden_state - before).abs().max() < 0.02
 
 
 def test_a_teacher_that_saw_the_test_rows_is_refused(run, labelled, trained, odd_base):

@@ -63,8 +63,7 @@ def test_a_video_of_real_photos_spells_a_word(stack, serve, launch, visit, share
 def test_the_kiosk_leaves_a_hanging_hand_for_the_one_that_is_raised(site, launch, visit, shared, tmp_path):
     clip = with_a_hanging_hand(opencv(), shared / "sign" / "videos" / "herihermwn", "L")
     hanging, raised = (Image.fromarray(clip[number][60:, :, ::-1]) for number in (0, 40))
-    # The tracker counts in frames, so each take is long enough for a busy machine's one frame a second.
-    write_video(tmp_path / "two.y4m", [(Image.new("RGB", (320, 240), "grey"), 18), (hanging, 5), (raised, 10)])
+    write_video(tmp_path / "two.y4m", [(Image.new("RGB", (320, 240), "grey"), 8), (hanging, 4), (raised, 6)])
     tracker_files(site.settings)
     with_camera = launch(*FAKE_CAMERA, f"--use-file-for-fake-video-capture={tmp_path / 'two.y4m'}")
     page, sent = visit(f"{site.url}/healthz", using=with_camera, viewport={"width": 640, "height": 400}), []
@@ -74,7 +73,10 @@ def test_the_kiosk_leaves_a_hanging_hand_for_the_one_that_is_raised(site, launch
     def went_from_low_to_high():
         page.wait_for_timeout(100)
         heights = [np.frombuffer(base64.b64decode(one["hand"]), "<f4")[3 * 9 + 1] for one in sent if one["hand"]]
-        return any(before > 0.7 and after < 0.4 for before, after in pairwise(heights))
+        # The signer's own hand may be seen in between, as it rests at the waist.
+        return any(
+            before > 0.7 and after < 0.4 for before, after in pairwise(y for y in heights if not 0.4 <= y <= 0.7)
+        )
 
     eventually(went_from_low_to_high, 200)
 
