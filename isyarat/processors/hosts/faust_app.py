@@ -122,6 +122,7 @@ class _Fetches(faust.Channel[Any]):
 
 
 def _tune(fetcher: Any) -> None:
+    """Fewer and fuller fetches. Without this, 500 cameras take twice as much of a core."""
     # After 0.1 s aiokafka would fetch without the partitions still waiting for us, and that request would hold up
     # their next one for as long as 1.5 s.
     fetcher._prefetch_backoff = 3_600
