@@ -1,5 +1,6 @@
 """TLS, SASL and access control, against a real broker and a real Redis."""
 
+import logging
 import os
 from types import SimpleNamespace
 
@@ -145,3 +146,12 @@ def test_a_broker_that_only_hangs_up_may_have_refused_the_login(monkeypatch, log
     monkeypatch.setattr(kafka_client._refusal, "cause", "socket disconnected")
     message = kafka_client.unreachable(KafkaSettings(**login), TimeoutError("Unable to bootstrap"))
     assert ("authentication" in message) == bool(login)
+
+
+def test_a_last_attempt_that_times_out_does_not_hide_the_hang_ups(monkeypatch):
+    monkeypatch.setattr(kafka_client._refusal, "cause", None)
+    for cause in ("socket disconnected", "Request timed out after 262 ms"):
+        record = logging.LogRecord("kafka", logging.WARNING, "", 0, kafka_client.REFUSAL_LINE, ("b", cause, 0.1), None)
+        kafka_client._refusal.filter(record)
+    login = KafkaSettings(sasl_mechanism="PLAIN", username="app", password="guess")
+    assert "authentication" in kafka_client.unreachable(login, TimeoutError("Unable to bootstrap"))

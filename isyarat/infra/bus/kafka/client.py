@@ -71,6 +71,11 @@ def despite_a_dead_broker(ask: Callable[_P, _T]) -> Callable[_P, _T]:
     return until_answered
 
 
+def _how_telling(cause: object) -> tuple[bool, bool]:
+    """A stated reason says more than a hang-up, and a hang-up more than the last attempt's running out of time."""
+    return bool(_TELLING.search(str(cause))), "disconnected" in str(cause)
+
+
 class _LastRefusal(logging.Filter):
     """kafka-python raises only "unable to bootstrap". The cause, such as a wrong password, is in its log alone."""
 
@@ -79,7 +84,7 @@ class _LastRefusal(logging.Filter):
     def filter(self, record: logging.LogRecord) -> bool:
         if record.msg == REFUSAL_LINE and isinstance(record.args, tuple):
             # Some attempts end in a bare timeout or disconnect, which must not hide what the others were told.
-            self.cause = max(record.args[1], self.cause, key=lambda cause: bool(_TELLING.search(str(cause))))
+            self.cause = max(record.args[1], self.cause, key=_how_telling)
         return logging.getLogger("kafka").isEnabledFor(record.levelno)
 
 
